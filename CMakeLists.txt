@@ -1,0 +1,35 @@
+# The development build, run by cmake-js. Releases are built from binding.gyp.
+cmake_minimum_required(VERSION 3.18)
+project(warpkit CXX)
+
+option(WARPKIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS native/sources.txt)
+file(STRINGS native/sources.txt sources)
+
+add_library(warpkit SHARED ${sources} ${CMAKE_JS_SRC})
+set_target_properties(warpkit PROPERTIES PREFIX "" SUFFIX ".node")
+target_include_directories(warpkit PRIVATE native)
+target_include_directories(warpkit SYSTEM PRIVATE ${CMAKE_JS_INC})
+target_compile_definitions(warpkit PRIVATE NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS
+  NODE_ADDON_API_CPP_EXCEPTIONS_ALL NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS)
+
+find_package(Threads REQUIRED)
+target_link_libraries(warpkit PRIVATE ${CMAKE_JS_LIB} ${CMAKE_DL_LIBS} Threads::Threads)
+
+if(NOT MSVC)
+  # The emulator rounds exactly as PTX says, so the compiler may not fuse a multiply with an add.
+  target_compile_options(warpkit PRIVATE -Wall -Wextra -ffp-contract=off -fno-math-errno
+    -fno-strict-aliasing)
+endif()
+
+if(WARPKIT_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_options(warpkit PRIVATE ${sanitizers} -O1 -g1 -fno-omit-frame-pointer)
+  target_link_options(warpkit PRIVATE ${sanitizers})
+endif()

@@ -1,0 +1,53 @@
+import js from '@eslint/js';
+import { defineConfig, globalIgnores } from 'eslint/config';
+import globals from 'globals';
+import ts from 'typescript-eslint';
+
+/** Each folder of `lib` may import only from the folders before it. */
+const layers = [
+  'layout',
+  'ptx',
+  'toolchain',
+  'compiler',
+  'driver',
+  'emulator',
+  'runtime',
+  'algorithms',
+  'testing',
+  'cli',
+];
+
+const importsPointOneWay = layers.slice(0, -1).map((layer, index) => ({
+  files: [`lib/${layer}/**`],
+  rules: {
+    'no-restricted-imports': [
+      'error',
+      {
+        patterns: [
+          {
+            regex: `^(\\.\\./)+(${layers.slice(index + 1).join('|')})/`,
+            message: `Imports point one way: ${layers.join(' <- ')}.`,
+          },
+        ],
+      },
+    ],
+  },
+}));
+
+export default defineConfig(
+  globalIgnores(['dist', 'build', 'build-*', '.tap', '.offline']),
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  {
+    files: ['{lib,examples,bench}/**/*.{ts,mts}'],
+    extends: [ts.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/explicit-module-boundary-types': 'error',
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+    },
+  },
+  { files: ['test/**/*.{ts,mts}'], extends: [ts.configs.recommended] },
+  importsPointOneWay,
+);

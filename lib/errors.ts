@@ -1,0 +1,78 @@
+/** What kind of thing went wrong. Later releases may add codes. */
+export type ErrorCode =
+  | 'NO_DEVICE'
+  | 'NO_COMPILER'
+  | 'COMPILE'
+  | 'LAYOUT'
+  | 'ARGUMENT'
+  | 'LAUNCH_CONFIG'
+  | 'SHARED_MEMORY'
+  | 'DISPOSED'
+  | 'BUSY'
+  | 'OUT_OF_MEMORY'
+  | 'KERNEL_FAULT'
+  | 'DEVICE_LOST'
+  | 'UNSUPPORTED'
+  | 'ABORTED'
+  | 'DRIVER';
+
+/** One message of the compiler, placed in the user's own lines. */
+export interface Diagnostic {
+  readonly file: string;
+  readonly line: number;
+  readonly severity: 'error' | 'warning' | 'note';
+  readonly message: string;
+}
+
+/** The kinds of bug that the emulator reports. Later releases may add kinds. */
+export type FindingKind =
+  | 'race'
+  | 'out-of-bounds'
+  | 'misaligned'
+  | 'uninitialized'
+  | 'use-after-free'
+  | 'barrier'
+  | 'assert'
+  | 'timeout';
+
+/** A source line, and the thread that was executing it. */
+export interface FindingSite {
+  readonly file: string;
+  readonly line: number;
+  readonly block: readonly [x: number, y: number, z: number];
+  readonly thread: readonly [x: number, y: number, z: number];
+}
+
+/** A bug that the emulator saw while it ran a kernel. */
+export interface Finding extends FindingSite {
+  readonly kind: FindingKind;
+  readonly message: string;
+  /** The second access of a race. */
+  readonly other?: FindingSite;
+}
+
+export interface ErrorDetails {
+  readonly cause?: unknown;
+  readonly diagnostics?: readonly Diagnostic[];
+  readonly findings?: readonly Finding[];
+}
+
+/** The one class of error that warpkit throws. Branch on `code`; the message is for people. */
+export class WarpkitError extends Error {
+  readonly code: ErrorCode;
+  /** With `COMPILE`: what the compiler said. */
+  declare readonly diagnostics?: readonly Diagnostic[];
+  /** With `KERNEL_FAULT` on the emulator: what its checks found. */
+  declare readonly findings?: readonly Finding[];
+
+  constructor(code: ErrorCode, message: string, details: ErrorDetails = {}) {
+    const { cause, ...extras } = details;
+    super(message, cause === undefined ? undefined : { cause });
+    this.code = code;
+    Object.assign(this, extras);
+  }
+
+  static {
+    this.prototype.name = 'WarpkitError';
+  }
+}

@@ -1,0 +1,2 @@
+export { WarpkitError } from './errors.js';
+export type { Diagnostic, ErrorCode, Finding, FindingKind, FindingSite } from './errors.js';

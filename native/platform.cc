@@ -1,0 +1,88 @@
+#include "platform.h"
+
+#include <new>
+#include <stdexcept>
+
+#ifdef _WIN32
+#include <windows.h>
+
+#include <filesystem>
+#include <system_error>
+#else
+#include <dlfcn.h>
+#include <sys/mman.h>
+#endif
+
+namespace warpkit::platform {
+
+#ifdef _WIN32
+
+Library::Library(const std::string& name) {
+  const auto file = std::filesystem::u8path(name);
+  handle_ =
+      LoadLibraryExW(file.c_str(), nullptr, file.is_absolute() ? LOAD_WITH_ALTERED_SEARCH_PATH : 0);
+  if (!handle_) {
+    throw std::runtime_error(name + ": " + std::system_category().message(GetLastError()));
+  }
+}
+
+void* Library::symbol(const char* name) const {
+  return reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(handle_), name));
+}
+
+std::string Library::path(const char*) const {
+  std::wstring file(32768, L'\0');
+  file.resize(GetModuleFileNameW(static_cast<HMODULE>(handle_), file.data(), DWORD(file.size())));
+  return std::filesystem::path(file).u8string();
+}
+
+const char* driverLibraryName() { return "nvcuda.dll"; }
+
+void keepAddonLoaded() {
+  HMODULE self;
+  GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
+                     reinterpret_cast<LPCWSTR>(&keepAddonLoaded), &self);
+}
+
+Pages::Pages(size_t bytes) : data_(nullptr, Unmap{bytes}) {
+  void* data = VirtualAlloc(nullptr, bytes, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
+  if (!data) throw std::bad_alloc();
+  data_.reset(static_cast<std::byte*>(data));
+}
+
+void Pages::Unmap::operator()(std::byte* data) const { VirtualFree(data, 0, MEM_RELEASE); }
+
+#else
+
+Library::Library(const std::string& name) : handle_(dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL)) {
+  if (!handle_) throw std::runtime_error(dlerror());
+}
+
+void* Library::symbol(const char* name) const { return dlsym(handle_, name); }
+
+std::string Library::path(const char* anySymbol) const {
+  Dl_info info;
+  return dladdr(symbol(anySymbol), &info) ? info.dli_fname : "";
+}
+
+const char* driverLibraryName() { return "libcuda.so.1"; }
+
+void keepAddonLoaded() {
+  Dl_info self;
+  if (dladdr(reinterpret_cast<void*>(&keepAddonLoaded), &self)) {
+    dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+  }
+}
+
+Pages::Pages(size_t bytes) : data_(nullptr, Unmap{bytes}) {
+  void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (data == MAP_FAILED) throw std::bad_alloc();
+  data_.reset(static_cast<std::byte*>(data));
+}
+
+void Pages::Unmap::operator()(std::byte* data) const { munmap(data, bytes); }
+
+#endif
+
+}  // namespace warpkit::platform

@@ -1,0 +1,49 @@
+// What the addon needs from the operating system. Only platform.cc knows which one that is.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+
+namespace warpkit::platform {
+
+// A shared library. It is never unloaded: NVIDIA's libraries keep threads and exit handlers.
+class Library {
+ public:
+  // Takes a path, or a bare name for the loader to find. Throws std::runtime_error with the
+  // loader's reason.
+  explicit Library(const std::string& name);
+
+  // Null if the library has no such symbol.
+  void* symbol(const char* name) const;
+
+  // The file that the loader chose, given any symbol that it exports.
+  std::string path(const char* anySymbol) const;
+
+ private:
+  void* handle_;
+};
+
+// The name under which the loader finds the CUDA driver.
+const char* driverLibraryName();
+
+// Node unloads an addon with the last worker that used it, while our threads may still run.
+void keepAddonLoaded();
+
+// Zeroed, page-aligned memory that costs nothing until it is touched.
+class Pages {
+ public:
+  // Throws std::bad_alloc.
+  explicit Pages(size_t bytes);
+
+  std::byte* data() const { return data_.get(); }
+
+ private:
+  struct Unmap {
+    size_t bytes;
+    void operator()(std::byte* data) const;
+  };
+  std::unique_ptr<std::byte, Unmap> data_;
+};
+
+}  // namespace warpkit::platform
