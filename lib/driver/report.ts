@@ -1,0 +1,33 @@
+import type { Finding } from '../errors.js';
+
+/** How a kernel used memory. An access is one instruction executed by one warp. */
+export interface MemoryStats {
+  readonly sharedAccesses: number;
+  /** The extra passes over shared memory that lanes needed because they met in a bank. */
+  readonly bankConflicts: number;
+  readonly globalAccesses: number;
+  /** The global accesses that touched more sectors than the same bytes side by side could. */
+  readonly uncoalescedAccesses: number;
+  /** The 32-byte sectors that the global accesses touched. */
+  readonly sectors: number;
+}
+
+/** The figures of one line of the user's source, with those of the headers it inlined. */
+export interface LineStats extends MemoryStats {
+  readonly file: string;
+  readonly line: number;
+}
+
+export interface Stats extends MemoryStats {
+  /** Each line that touched shared or global memory, in source order. */
+  readonly byLine: readonly LineStats[];
+}
+
+/** What the emulator saw during one launch. */
+export interface Report {
+  /** The bugs, with repeats folded into one. */
+  readonly findings: readonly Finding[];
+  /** What the kernel printed. */
+  readonly output: string;
+  readonly stats: Stats;
+}
