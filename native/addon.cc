@@ -1,12 +1,14 @@
 #include <napi.h>
 
+#include "bindings/bindings.h"
 #include "platform.h"
 
 namespace warpkit {
 namespace {
 
-Napi::Object init(Napi::Env /*env*/, Napi::Object exports) {
+Napi::Object init(Napi::Env env, Napi::Object exports) {
   platform::keepAddonLoaded();
+  exports.Set("driver", bindings::driverPart(env));
   return exports;
 }
 

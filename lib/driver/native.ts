@@ -1,0 +1,118 @@
+// The addon's `driver` part (native/bindings). Sizes and addresses are numbers, in bytes.
+import { addonPart } from '../addon.js';
+
+declare const tag: unique symbol;
+
+/** A type-tagged native object. It is freed when released, or else when collected. */
+export interface Handle<Kind extends string> {
+  readonly [tag]: Kind;
+}
+
+export type DriverTable = Handle<'table'>;
+export type SessionHandle = Handle<'session'>;
+export type MemoryHandle = Handle<'memory'>;
+export type ModuleHandle = Handle<'module'>;
+export type StreamHandle = Handle<'stream'>;
+export type EventHandle = Handle<'event'>;
+export type GraphHandle = Handle<'graph'>;
+
+/** `Memory::Kind`, by position. */
+export const memoryKinds = ['device', 'pinned', 'managed'] as const;
+
+/** Weak references that, unlike `WeakRef`, clear within a synchronous loop. */
+export interface WeakTable<T extends object> {
+  hold(target: T): number;
+  get(slot: number): T | undefined;
+  drop(slot: number): void;
+  reportExternalMemory(bytes: number): void;
+}
+
+export interface BoundStream {
+  readonly launch: (block: ArrayBuffer) => void;
+  readonly idle: () => boolean;
+}
+
+/** The calls that need a working device. One that fails throws a `DriverFailure`. */
+export interface DeviceCalls {
+  memoryInfo(session: SessionHandle): [free: number, total: number];
+  allocate(session: SessionHandle, kind: number, bytes: number): MemoryHandle;
+  trimPool(session: SessionHandle): void;
+  addressRange(session: SessionHandle, address: number): [base: number, bytes: number];
+  /** These two return with the copy complete, and wait for no stream. */
+  upload(session: SessionHandle, to: number, from: Uint8Array, pinned: boolean): void;
+  download(session: SessionHandle, from: number, to: Uint8Array, pinned: boolean): void;
+  copy(stream: StreamHandle, to: number, from: number, bytes: number): void;
+  copyFromPeer(
+    stream: StreamHandle,
+    to: number,
+    peer: SessionHandle,
+    from: number,
+    bytes: number,
+  ): void;
+  fillBytes(stream: StreamHandle, to: number, value: number, count: number): void;
+  fillWords(stream: StreamHandle, to: number, value: number, count: number): void;
+  prefetch(stream: StreamHandle, address: number, bytes: number, toHost: boolean): void;
+  advise(session: SessionHandle, address: number, bytes: number, how: number, host: boolean): void;
+
+  loadModule(session: SessionHandle, image: Uint8Array, entries: string[]): Promise<ModuleHandle>;
+  moduleSymbol(module: ModuleHandle, name: string): [address: number, bytes: number];
+  functionAttribute(session: SessionHandle, slot: number, attribute: number): number;
+  setFunctionAttribute(session: SessionHandle, slot: number, attribute: number, to: number): void;
+  residentBlocks(session: SessionHandle, slot: number, threads: number, shared: number): number;
+
+  createStream(session: SessionHandle): StreamHandle;
+  synchronize(stream: StreamHandle): void;
+  createEvent(session: SessionHandle, timing: boolean): EventHandle;
+  recordEvent(event: EventHandle, stream: StreamHandle): void;
+  eventDone(event: EventHandle): boolean;
+  synchronizeEvent(event: EventHandle): void;
+  queueAfter(stream: StreamHandle, event: EventHandle): void;
+  /** Calls back once the event is done or the device has failed. Holds the process open. */
+  wakeAfter(event: EventHandle, callback: () => void): void;
+  elapsedMilliseconds(start: EventHandle, end: EventHandle): number;
+  beginCapture(stream: StreamHandle): void;
+  endCapture(session: SessionHandle, stream: StreamHandle): GraphHandle;
+  launchGraph(graph: GraphHandle, stream: StreamHandle): void;
+}
+
+export interface NativeDriver extends DeviceCalls {
+  loadNvidiaDriver(): { table: DriverTable; path: string };
+  driverVersion(table: DriverTable): number;
+  deviceCount(table: DriverTable): number;
+  describeDevice<Name extends string>(
+    table: DriverTable,
+    ordinal: number,
+    attributes: Record<Name, number>,
+  ): Record<Name | 'totalMemory', number> & { name: string };
+  openSession(table: DriverTable, ordinal: number): SessionHandle;
+  /** Records the device's first fault for the whole process, and gives it; '' only asks. */
+  firstFault(table: DriverTable, ordinal: number, description: string): string;
+
+  addressOf(memory: MemoryHandle): number;
+  /** Undefined where the runtime forbids external buffers. */
+  createView(memory: MemoryHandle, offset: number, bytes: number): ArrayBuffer | undefined;
+  detach(view: ArrayBuffer): void;
+  functionSlot(module: ModuleHandle, entry: number): number;
+  bindStream(session: SessionHandle, stream: StreamHandle): BoundStream;
+  createWeakTable<T extends object>(): WeakTable<T>;
+
+  /** Frees at once; every `release` waits, on another thread, for all queued work. */
+  freeIdleMemory(memory: MemoryHandle): void;
+  readonly releaseMemory: (memory: MemoryHandle) => void;
+  readonly releaseModule: (module: ModuleHandle) => void;
+  readonly releaseStream: (stream: StreamHandle) => void;
+  readonly releaseEvent: (event: EventHandle) => void;
+  readonly releaseGraph: (graph: GraphHandle) => void;
+  readonly releaseSession: (session: SessionHandle) => void;
+  /** Does now the clean-up that is due, and says whether there was any. It may block. */
+  finishCleanup(): boolean;
+
+  /** For tests: the process's one table that forwards to `inner` and fails on request. */
+  interceptTable(inner: DriverTable): DriverTable;
+  injectFailure(entry: string, result: number, skip: number, times: number): void;
+  interceptedCalls(): Record<string, { succeeded: number; injected: number }>;
+}
+
+export function nativeDriver(): NativeDriver {
+  return addonPart('driver') as NativeDriver;
+}

@@ -1,0 +1,21 @@
+#include "bindings/bindings.h"
+
+namespace warpkit::bindings {
+
+Napi::Object driverPart(Napi::Env env) {
+  auto exports = Napi::Object::New(env);
+  addDevices(exports);
+  addMemory(exports);
+  addModules(exports);
+  addStreams(exports);
+  addWeakTable(exports);
+  return exports;
+}
+
+Napi::Error toJs(Napi::Env env, const DriverError& error) {
+  auto js = Napi::Error::New(env, error.what());
+  js.Set("result", Napi::Number::New(env, error.result()));
+  return js;
+}
+
+}  // namespace warpkit::bindings

@@ -1,0 +1,117 @@
+#include "bindings/bindings.h"
+#include "bindings/wakeup.h"
+#include "runtime/launch.h"
+
+namespace warpkit::bindings {
+namespace {
+
+// The driver keeps a running graph's resources until it has finished.
+using Graph = Owned<CUgraphExec, &Cu::cuGraphExecDestroy>;
+
+Napi::Value createStream(Napi::Env env, Session& session) {
+  return Handle<Stream>::wrap(env, session.createStream());
+}
+
+// The two calls that are made most often are bound to their stream, and so unwrap no handle.
+// The functions hold it weakly; a live stream keeps its session alive.
+Napi::Object bindStream(Napi::Env env, const Session& session, Napi::Value handle) {
+  const auto stream = [weak = std::weak_ptr(Handle<Stream>::unwrap(handle))] {
+    return std::shared_ptr(weak);
+  };
+  const auto launchOnStream = [stream, &session](const Napi::CallbackInfo& info) {
+    void* block = nullptr;
+    size_t bytes = 0;
+    if (napi_get_arraybuffer_info(info.Env(), info[0], &block, &bytes) != napi_ok) {
+      throw Napi::Error::New(info.Env());
+    }
+    try {
+      launch(session, *stream(), static_cast<std::byte*>(block), bytes);
+    } catch (const DriverError& error) {
+      throw toJs(info.Env(), error);
+    }
+  };
+  const auto idle = [stream](const Napi::CallbackInfo& info) -> Napi::Value {
+    try {
+      return Napi::Boolean::New(info.Env(), stream()->idle());
+    } catch (const DriverError& error) {
+      throw toJs(info.Env(), error);
+    }
+  };
+  auto bound = Napi::Object::New(env);
+  bound.Set("launch", Napi::Function::New(env, launchOnStream, "launch"));
+  bound.Set("idle", Napi::Function::New(env, idle, "idle"));
+  return bound;
+}
+
+void synchronize(Napi::Env, const Stream& stream) { stream.synchronize(); }
+
+Napi::Value createEvent(Napi::Env env, const Session& session, bool timing) {
+  return makeHandle<Event>(env, session.context(), timing);
+}
+
+void recordEvent(Napi::Env, const Event& event, const Stream& stream) { event.record(stream); }
+
+bool eventDone(Napi::Env, const Event& event) {
+  return event.context().query<&Cu::cuEventQuery>(event.raw());
+}
+
+void synchronizeEvent(Napi::Env, const Event& event) {
+  event.context().call<&Cu::cuEventSynchronize>(event.raw());
+}
+
+void queueAfter(Napi::Env, const Stream& stream, const Event& event) {
+  stream.context().call<&Cu::cuStreamWaitEvent>(stream.raw(), event.raw(), 0u);
+}
+
+void wakeAfter(Napi::Env, Napi::Value event, Napi::Function callback) {
+  Fences fences{Handle<Event>::unwrap(event)};
+  Poller::waits().after(std::move(fences), Wakeup(callback));
+}
+
+double elapsedMilliseconds(Napi::Env, const Event& start, const Event& end) {
+  float milliseconds = 0;
+  start.context().call<&Cu::cuEventElapsedTime>(&milliseconds, start.raw(), end.raw());
+  return milliseconds;
+}
+
+// Relaxed, so that other streams and threads may go on allocating and polling meanwhile.
+void beginCapture(Napi::Env, const Stream& stream) {
+  stream.context().call<&Cu::cuStreamBeginCapture>(stream.raw(), CU_STREAM_CAPTURE_MODE_RELAXED);
+}
+
+Napi::Value endCapture(Napi::Env env, const Session& session, const Stream& stream) {
+  const auto& context = session.context();
+  const Owned<CUgraph, &Cu::cuGraphDestroy> recorded(context, [&](CUgraph* graph) {
+    context->call<&Cu::cuStreamEndCapture>(stream.raw(), graph);
+  });
+  return makeHandle<Graph>(env, context, [&](CUgraphExec* graph) {
+    context->call<&Cu::cuGraphInstantiateWithFlags>(graph, recorded.raw(), 0ull);
+  });
+}
+
+void launchGraph(Napi::Env, const Graph& graph, const Stream& stream) {
+  stream.context().call<&Cu::cuGraphLaunch>(graph.raw(), stream.raw());
+}
+
+}  // namespace
+
+void addStreams(Napi::Object exports) {
+  define<createStream>(exports, "createStream");
+  define<bindStream>(exports, "bindStream");
+  define<release<Stream>>(exports, "releaseStream");
+  define<synchronize>(exports, "synchronize");
+  define<createEvent>(exports, "createEvent");
+  define<release<Event>>(exports, "releaseEvent");
+  define<recordEvent>(exports, "recordEvent");
+  define<eventDone>(exports, "eventDone");
+  define<synchronizeEvent>(exports, "synchronizeEvent");
+  define<queueAfter>(exports, "queueAfter");
+  define<wakeAfter>(exports, "wakeAfter");
+  define<elapsedMilliseconds>(exports, "elapsedMilliseconds");
+  define<beginCapture>(exports, "beginCapture");
+  define<endCapture>(exports, "endCapture");
+  define<release<Graph>>(exports, "releaseGraph");
+  define<launchGraph>(exports, "launchGraph");
+}
+
+}  // namespace warpkit::bindings

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <memory>
+
+#include "driver/call.h"
+
+namespace warpkit {
+
+using Cu = DriverTable;
+
+// A device's primary context. Every `open()` of one device, on any thread, shares one of these.
+// Each call binds the context to the calling thread first, since other libraries may rebind it.
+class Context {
+ public:
+  Context(const DriverTable& table, int ordinal);
+  ~Context();
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+
+  template <auto Entry, class... Arguments>
+  void call(Arguments... arguments) const {
+    warpkit::call<&Cu::cuCtxSetCurrent>(table_, context_);
+    warpkit::call<Entry>(table_, arguments...);
+  }
+
+  // For queries: false where the driver says that the work is not finished.
+  template <auto Entry, class Object>
+  bool query(Object object) const {
+    warpkit::call<&Cu::cuCtxSetCurrent>(table_, context_);
+    const CUresult result = (table_.*Entry)(object);
+    if (result == CUDA_ERROR_NOT_READY) return false;
+    check<Entry>(table_, result);
+    return true;
+  }
+
+  // For clean-up, which has nobody to report to.
+  template <auto Entry, class... Arguments>
+  CUresult attempt(Arguments... arguments) const noexcept {
+    table_.cuCtxSetCurrent(context_);
+    return (table_.*Entry)(arguments...);
+  }
+
+  const DriverTable& table() const { return table_; }
+  CUdevice device() const { return device_; }
+  CUcontext raw() const { return context_; }
+
+ private:
+  const DriverTable& table_;
+  CUdevice device_ = 0;
+  CUcontext context_ = nullptr;
+};
+
+// Owns one driver object, and the context that it lives in.
+template <class Raw, auto Destroy>
+class Owned {
+ public:
+  // `create` stores the new object through its argument, or throws.
+  template <class Create>
+  Owned(std::shared_ptr<const Context> context, Create create) : context_(std::move(context)) {
+    create(&raw_);
+  }
+  ~Owned() { context_->attempt<Destroy>(raw_); }
+  Owned(const Owned&) = delete;
+  Owned& operator=(const Owned&) = delete;
+
+  Raw raw() const { return raw_; }
+  const Context& context() const { return *context_; }
+
+ private:
+  std::shared_ptr<const Context> context_;
+  Raw raw_{};
+};
+
+class Stream : public Owned<CUstream, &Cu::cuStreamDestroy> {
+ public:
+  explicit Stream(const std::shared_ptr<const Context>& context)
+      : Owned(context, [&](CUstream* stream) {
+          context->call<&Cu::cuStreamCreate>(stream, CU_STREAM_NON_BLOCKING);
+        }) {}
+
+  bool idle() const { return context().query<&Cu::cuStreamQuery>(raw()); }
+  void synchronize() const { context().call<&Cu::cuStreamSynchronize>(raw()); }
+};
+
+class Event : public Owned<CUevent, &Cu::cuEventDestroy> {
+ public:
+  explicit Event(const std::shared_ptr<const Context>& context, bool timing = false)
+      : Owned(context, [&](CUevent* event) {
+          context->call<&Cu::cuEventCreate>(event, timing ? 0 : CU_EVENT_DISABLE_TIMING);
+        }) {}
+
+  void record(const Stream& stream) const {
+    context().call<&Cu::cuEventRecord>(raw(), stream.raw());
+  }
+
+  // True also after a fault, when the work will never finish.
+  bool settled() const {
+    return context().attempt<&Cu::cuEventQuery>(raw()) != CUDA_ERROR_NOT_READY;
+  }
+};
+
+}  // namespace warpkit

@@ -1,0 +1,67 @@
+#include "runtime/memory.h"
+
+#include <cstring>
+
+namespace warpkit {
+namespace {
+
+void release(Device& device, Memory::Kind kind, CUdeviceptr address) noexcept {
+  switch (kind) {
+    case Memory::Kind::device:
+      device.free(address);
+      break;
+    case Memory::Kind::pinned:
+      device.context()->attempt<&Cu::cuMemFreeHost>(reinterpret_cast<void*>(address));
+      break;
+    case Memory::Kind::managed:
+      device.context()->attempt<&Cu::cuMemFree>(address);
+      break;
+  }
+}
+
+}  // namespace
+
+Memory::Memory(std::shared_ptr<Session> session, Kind kind, size_t bytes)
+    : session_(std::move(session)), kind_(kind), bytes_(bytes) {
+  if (kind == Kind::device) {
+    address_ = session_->device()->allocate(bytes);
+  } else if (kind == Kind::managed) {
+    allocateManaged();
+  } else {
+    void* host = nullptr;
+    session_->context()->call<&Cu::cuMemHostAlloc>(
+        &host, bytes, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
+    std::memset(host, 0, bytes);
+    address_ = reinterpret_cast<CUdeviceptr>(host);
+  }
+}
+
+// The device does the zeroing: on some systems the host may not touch managed memory while any
+// kernel runs.
+void Memory::allocateManaged() {
+  const Context& context = *session_->context();
+  const Stream& stream = session_->transferStream();
+  context.call<&Cu::cuMemAllocManaged>(&address_, bytes_, CU_MEM_ATTACH_GLOBAL);
+  try {
+    context.call<&Cu::cuMemsetD8Async>(address_, uint8_t{0}, bytes_, stream.raw());
+    stream.synchronize();
+  } catch (const DriverError&) {
+    release(*session_->device(), kind_, address_);
+    throw;
+  }
+}
+
+Memory::~Memory() {
+  auto free = [device = session_->device(), kind = kind_, address = address_] {
+    release(*device, kind, address);
+  };
+  if (!idle_) {
+    session_->afterAllWork(std::move(free));
+  } else if (kind_ == Kind::device && session_->device()->pooled()) {
+    free();
+  } else {
+    Poller::cleanup().after({}, std::move(free));
+  }
+}
+
+}  // namespace warpkit
