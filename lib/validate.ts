@@ -1,0 +1,59 @@
+// Checks of what users pass, for callers that TypeScript does not guard.
+import { inspect } from 'node:util';
+import { WarpkitError, type ErrorCode } from './errors.js';
+
+/** A value as a message quotes it: on one line, and short. */
+export function show(value: unknown): string {
+  const limits = { depth: 0, maxArrayLength: 4, maxStringLength: 40, breakLength: Infinity };
+  return inspect(value, limits).slice(0, 120);
+}
+
+export function refusal(
+  name: string,
+  expected: string,
+  value: unknown,
+  code: ErrorCode = 'ARGUMENT',
+): WarpkitError {
+  return new WarpkitError(code, `${name} must be ${expected}, not ${show(value)}.`);
+}
+
+/** Refuses a misspelt option, which would otherwise be ignored in silence. */
+export function requireKnownKeys(
+  name: string,
+  value: unknown,
+  known: readonly string[],
+  code: ErrorCode = 'ARGUMENT',
+): void {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) {
+    throw refusal(name, 'an object', value, code);
+  }
+  for (const key in value) {
+    if (!known.includes(key)) {
+      throw new WarpkitError(code, `${name} cannot have ${show(key)}, only ${known.join(', ')}.`);
+    }
+  }
+}
+
+export function requireInteger(
+  name: string,
+  value: unknown,
+  least = 0,
+  most = Number.MAX_SAFE_INTEGER,
+  code: ErrorCode = 'ARGUMENT',
+): number {
+  if (typeof value !== 'number' || !Number.isInteger(value) || value < least || value > most) {
+    const range =
+      most === Number.MAX_SAFE_INTEGER ? `of ${least} or more` : `from ${least} to ${most}`;
+    throw refusal(name, `an integer ${range}`, value, code);
+  }
+  return value;
+}
+
+export function requireBoolean(name: string, value: unknown, code?: ErrorCode): boolean {
+  if (typeof value !== 'boolean') throw refusal(name, 'true or false', value, code);
+  return value;
+}
+
+export function requireFunction(name: string, value: unknown): void {
+  if (typeof value !== 'function') throw refusal(name, 'a function', value);
+}
