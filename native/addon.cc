@@ -1,6 +1,7 @@
 #include <napi.h>
 
 #include "bindings/bindings.h"
+#include "compiler/bindings.h"
 #include "platform.h"
 
 namespace warpkit {
@@ -9,6 +10,7 @@ namespace {
 Napi::Object init(Napi::Env env, Napi::Object exports) {
   platform::keepAddonLoaded();
   exports.Set("driver", bindings::driverPart(env));
+  exports.Set("compiler", compiler::bindings(env));
   return exports;
 }
 
