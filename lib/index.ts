@@ -1,2 +1,3 @@
 export { WarpkitError } from './errors.js';
 export type { Diagnostic, ErrorCode, Finding, FindingKind, FindingSite } from './errors.js';
+export * from './layout/public.js';

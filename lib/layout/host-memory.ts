@@ -1,0 +1,52 @@
+/** Typed arrays and host arrays, seen alike as typed bytes. */
+import { WarpkitError } from '../errors.js';
+import { HostArray } from './host-array.js';
+import type { ArrayOf, TypedArray } from './infer.js';
+import type { Layout } from './layout.js';
+import { Links } from './links.js';
+import { elementOf, typedArrayFor } from './typed-arrays.js';
+
+export interface HostMemory {
+  readonly type: Layout;
+  /** Just the array's own elements, not copied. */
+  readonly bytes: Uint8Array;
+  readonly length: number;
+  /** A typed array has none. */
+  readonly links: Links | undefined;
+}
+
+/** Looks into a typed array of any realm, or a host array. Throws `DISPOSED` for a detached one. */
+export function hostMemoryOf(value: unknown): HostMemory | undefined {
+  if (value instanceof HostArray) {
+    const { type, bytes, length, links } = value as HostArray;
+    return { type, bytes, length, links };
+  }
+  const type = elementOf(value);
+  if (type === undefined) return undefined;
+  const { buffer, byteOffset, byteLength, length } = value as TypedArray;
+  try {
+    return {
+      type,
+      bytes: new Uint8Array(buffer, byteOffset, byteLength),
+      length,
+      links: undefined,
+    };
+  } catch (cause) {
+    if (length > 0) {
+      const message = 'This typed array has more bytes than Node can view at once: pass subarrays.';
+      throw new WarpkitError('ARGUMENT', message, { cause });
+    }
+    const message = 'This typed array is detached: its memory was disposed or transferred.';
+    throw new WarpkitError('DISPOSED', message, { cause });
+  }
+}
+
+/** `bytes` as `type`s, not copied. They must be aligned for a typed array; `links` start with them. */
+export function arrayOn<T extends Layout>(type: T, bytes: Uint8Array, links?: Links): ArrayOf<T> {
+  const Typed = typedArrayFor(type);
+  const array =
+    Typed === undefined
+      ? new HostArray(type, bytes, links ?? new Links())
+      : new Typed(bytes.buffer, bytes.byteOffset, bytes.length / type.size);
+  return array as ArrayOf<T>;
+}

@@ -1,0 +1,59 @@
+import { inspect } from 'node:util';
+import { WarpkitError } from '../errors.js';
+import { show } from '../validate.js';
+import type { ArrayLayout } from './array.js';
+import type { PointerLayout } from './pointer.js';
+import type { ScalarLayout } from './scalars.js';
+import type { StructLayout } from './struct.js';
+import type { VectorLayout } from './vectors.js';
+
+/** How a value lies in memory, as CUDA C++ lays it out. Tell the sorts apart by `kind`. */
+export type Layout = ScalarLayout | VectorLayout | StructLayout | ArrayLayout | PointerLayout;
+
+/** A named part of a struct or a vector. */
+export interface Member {
+  readonly name: string;
+  readonly type: Layout;
+  readonly offset: number;
+}
+
+export abstract class BaseLayout {
+  /** `sizeof`, in bytes. */
+  abstract readonly size: number;
+  /** `alignof`, in bytes. */
+  abstract readonly align: number;
+  /** The type as TypeScript spells it: `f32`, `Ray`, `array(Ray, 4)`. */
+  abstract readonly name: string;
+  /** The type as C++ spells it: `float`, `Ray`, `Ray[4]`. */
+  abstract readonly cpp: string;
+
+  toString(): string {
+    return this.name;
+  }
+
+  /** @internal */
+  [inspect.custom](): string {
+    return `${this.name} (${this.cpp}: size ${this.size}, align ${this.align})`;
+  }
+}
+
+export function isLayout(value: unknown): value is Layout {
+  return value instanceof BaseLayout;
+}
+
+/** Refuses anything but a layout. `what` names the value's place, to start the sentence. */
+export function assertLayout(value: unknown, what: string): asserts value is Layout {
+  if (isLayout(value)) return;
+  const hint =
+    value === undefined
+      ? ' If the type is defined later or refers to itself, use ptr(() => T).'
+      : '';
+  throw new WarpkitError(
+    'LAYOUT',
+    `${what} must be a layout such as f32, struct(…) or array(…), but is ${show(value)}.${hint}`,
+  );
+}
+
+export function alignUp(offset: number, align: number): number {
+  return Math.ceil(offset / align) * align;
+}

@@ -1,0 +1,158 @@
+import type { LinkTarget } from './links.js';
+
+const SLOT_BYTES = 8;
+const PAGE_SLOTS = 512;
+const PAGE_BYTES = PAGE_SLOTS * SLOT_BYTES;
+
+/** Bytes that lead to a target: one known pointer if `exact`, else any pointer among them. */
+export interface LinkSpan {
+  readonly target: LinkTarget;
+  readonly from: number;
+  readonly to: number;
+  readonly exact: boolean;
+}
+
+interface Entry {
+  readonly target: LinkTarget;
+  /** What the pages hold for it. Never 0, which marks an empty slot. */
+  readonly id: number;
+  /** How many slots hold its id. */
+  slots: number;
+  /** The hull of the bytes that may lead to it from places unknown. */
+  from: number;
+  to: number;
+}
+
+/**
+ * The storage behind `Links`. A pointer that the host stored is known by its slot, so overwriting it
+ * releases its target at once. Pointers moved in bulk are known only by a hull, which lets go once
+ * all of it has been overwritten.
+ */
+export class LinkTable {
+  // Most memory never holds a pointer, so it gets none of these.
+  #state: State | undefined;
+
+  get size(): number {
+    return this.#state?.entries.size ?? 0;
+  }
+
+  targets(): IterableIterator<LinkTarget> {
+    return this.#state?.entries.keys() ?? [].values();
+  }
+
+  get(offset: number): LinkTarget | undefined {
+    const id = this.#state?.pages.get(pageOf(offset))?.[slotOf(offset)];
+    return id ? this.#state?.byId.get(id)?.target : undefined;
+  }
+
+  set(offset: number, target: LinkTarget): void {
+    const state = (this.#state ??= new State());
+    let page = state.pages.get(pageOf(offset));
+    if (page === undefined) state.pages.set(pageOf(offset), (page = new Uint32Array(PAGE_SLOTS)));
+    const entry = state.entryFor(target);
+    entry.slots++;
+    state.vacate(page, slotOf(offset));
+    page[slotOf(offset)] = entry.id;
+  }
+
+  spread(target: LinkTarget, from: number, to: number): void {
+    const state = (this.#state ??= new State());
+    const entry = state.entryFor(target);
+    const widen = state.loose.has(entry);
+    entry.from = widen ? Math.min(entry.from, from) : from;
+    entry.to = widen ? Math.max(entry.to, to) : to;
+    state.loose.add(entry);
+  }
+
+  clear(from: number, to: number): void {
+    const state = this.#state;
+    if (state === undefined) return;
+    state.eachSlot(from, to, (page, slot) => state.vacate(page, slot));
+    for (const entry of state.loose) {
+      if (from <= entry.from) entry.from = Math.max(entry.from, to);
+      else if (to >= entry.to) entry.to = Math.min(entry.to, from);
+      if (entry.from < entry.to) continue;
+      state.loose.delete(entry);
+      state.dropIfUnused(entry);
+    }
+    if (state.entries.size === 0 && state.pages.size > 1) this.#state = undefined;
+  }
+
+  /** The links of `[from, to)`. Unless `exactly`, it costs nothing per pointer but may say too much. */
+  spansIn(from: number, to: number, exactly: boolean): LinkSpan[] {
+    const state = this.#state;
+    const spans: LinkSpan[] = [];
+    if (state === undefined) return spans;
+    for (const entry of state.loose) {
+      const span = { from: Math.max(entry.from, from), to: Math.min(entry.to, to) };
+      if (span.from < span.to) spans.push({ target: entry.target, ...span, exact: false });
+    }
+    if (exactly) {
+      state.eachSlot(from, to, (page, slot, offset) => {
+        const { target } = state.byId.get(page[slot]) as Entry;
+        spans.push({ target, from: Math.max(offset, from), to: offset + SLOT_BYTES, exact: true });
+      });
+    } else {
+      for (const { target, slots } of state.entries.values()) {
+        if (slots > 0) spans.push({ target, from, to, exact: false });
+      }
+    }
+    return spans;
+  }
+}
+
+const pageOf = (offset: number): number => Math.floor(offset / PAGE_BYTES);
+const slotOf = (offset: number): number => Math.floor((offset % PAGE_BYTES) / SLOT_BYTES);
+
+class State {
+  readonly entries = new Map<LinkTarget, Entry>();
+  readonly byId = new Map<number, Entry>();
+  /** The entries that have a hull. */
+  readonly loose = new Set<Entry>();
+  readonly pages = new Map<number, Uint32Array>();
+  readonly #freeIds: number[] = [];
+
+  entryFor(target: LinkTarget): Entry {
+    let entry = this.entries.get(target);
+    if (entry === undefined) {
+      entry = { target, id: this.#freeIds.pop() ?? this.byId.size + 1, slots: 0, from: 0, to: 0 };
+      this.entries.set(target, entry);
+      this.byId.set(entry.id, entry);
+    }
+    return entry;
+  }
+
+  vacate(page: Uint32Array, slot: number): void {
+    const entry = this.byId.get(page[slot]);
+    if (entry === undefined) return;
+    page[slot] = 0;
+    entry.slots--;
+    this.dropIfUnused(entry);
+  }
+
+  dropIfUnused(entry: Entry): void {
+    if (entry.slots > 0 || this.loose.has(entry)) return;
+    this.entries.delete(entry.target);
+    this.byId.delete(entry.id);
+    this.#freeIds.push(entry.id);
+  }
+
+  /** Visits the occupied slots that overlap `[from, to)`. */
+  eachSlot(
+    from: number,
+    to: number,
+    visit: (page: Uint32Array, slot: number, offset: number) => void,
+  ): void {
+    const visitPage = (page: Uint32Array | undefined, index: number): void => {
+      if (page === undefined) return;
+      const start = index * PAGE_BYTES;
+      const end = Math.min(PAGE_SLOTS, Math.ceil((to - start) / SLOT_BYTES));
+      for (let slot = Math.max(0, Math.floor((from - start) / SLOT_BYTES)); slot < end; slot++) {
+        if (page[slot] !== 0) visit(page, slot, start + slot * SLOT_BYTES);
+      }
+    };
+    const [first, last] = [pageOf(from), pageOf(to - 1)];
+    if (last - first >= this.pages.size) this.pages.forEach(visitPage);
+    else for (let index = first; index <= last; index++) visitPage(this.pages.get(index), index);
+  }
+}

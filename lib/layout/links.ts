@@ -1,0 +1,125 @@
+import type { Layout } from './layout.js';
+import { LinkTable } from './link-table.js';
+
+/** Memory that a stored pointer can lead to. */
+export interface LinkTarget {
+  readonly address: number;
+  readonly byteLength: number;
+  readonly disposed: boolean;
+  /** Where the pointers stored in this memory lead. */
+  readonly links: Links;
+  refAt(address: number, type: Layout): Ref;
+}
+
+export const pointee = Symbol('pointee');
+
+export interface Pointee {
+  readonly target: LinkTarget | undefined;
+  readonly address: number;
+}
+
+/** What a pointer field or argument takes, besides `null`: a buffer, or a ref. */
+export interface Pointer<T extends Layout = Layout> {
+  readonly type: T;
+  /** For warpkit's own use. Throws `DISPOSED` if the buffer is. */
+  [pointee](): Pointee;
+}
+
+/** A pointer to one element. */
+export interface Ref<T extends Layout = Layout> extends Pointer<T> {
+  readonly address: bigint;
+  /** Which element of its buffer it points to, where that buffer is alive. */
+  readonly index?: number;
+}
+
+export function isPointer(value: unknown): value is Pointer {
+  return typeof value === 'object' && value !== null && pointee in value;
+}
+
+/** Finds the live memory at an address, for pointers that the host did not store. */
+export type Resolver = (address: number) => LinkTarget | undefined;
+
+/** Past this size a copy notes only which targets the bytes may lead to, not from where. */
+const EXACT_COPY_BYTES = 1 << 20;
+
+/**
+ * Where the pointers stored in one piece of memory lead. It holds those targets strongly. Offsets
+ * count bytes from the start of the view or bytes that it accompanies: see `at`.
+ */
+export class Links {
+  readonly resolve: Resolver | undefined;
+  #table = new LinkTable();
+  #origin = 0;
+
+  constructor(resolve?: Resolver) {
+    this.resolve = resolve;
+  }
+
+  /** The same links, for a window that starts `byteOffset` further on. */
+  at(byteOffset: number): Links {
+    if (byteOffset === 0) return this;
+    const window = new Links(this.resolve);
+    window.#table = this.#table;
+    window.#origin = this.#origin + byteOffset;
+    return window;
+  }
+
+  /** How many targets the whole memory leads to. */
+  get size(): number {
+    return this.#table.size;
+  }
+
+  /** The targets that the whole memory leads to, disposed ones too. */
+  targets(): IterableIterator<LinkTarget> {
+    return this.#table.targets();
+  }
+
+  /** The pointer at `byteOffset` now leads to `target`. */
+  add(target: LinkTarget, byteOffset: number): void {
+    this.#table.set(this.#origin + byteOffset, target);
+  }
+
+  /** Any pointer in `[from, to)` may now lead to any of `targets`, as after a sort. */
+  spread(targets: Iterable<LinkTarget>, from: number, to: number): void {
+    if (from >= to) return;
+    for (const target of [...targets]) {
+      this.#table.spread(target, this.#origin + from, this.#origin + to);
+    }
+  }
+
+  /** The bytes `[from, to)` were overwritten. */
+  clear(from: number, to: number): void {
+    if (this.size > 0 && from < to) this.#table.clear(this.#origin + from, this.#origin + to);
+  }
+
+  /** `bytes` were copied here, to `offset`, from `source`, which may be this same memory. */
+  copy(source: Links | undefined, sourceOffset: number, offset: number, bytes: number): void {
+    if (source === undefined || source.size === 0 || bytes === 0) {
+      this.clear(offset, offset + bytes);
+      return;
+    }
+    const start = source.#origin + sourceOffset;
+    const spans = source.#table.spansIn(start, start + bytes, bytes <= EXACT_COPY_BYTES);
+    this.clear(offset, offset + bytes);
+    const shift = this.#origin + offset - start;
+    for (const { target, from, to, exact } of spans) {
+      if (exact) this.#table.set(from + shift, target);
+      else this.#table.spread(target, from + shift, to + shift);
+    }
+  }
+
+  /** The target of the pointer at `byteOffset`, which holds `address`. It may be disposed. */
+  find(byteOffset: number, address: number): LinkTarget | undefined {
+    const stored = this.#table.get(this.#origin + byteOffset);
+    if (stored !== undefined && holds(stored, address, 1)) return stored;
+    const live = this.resolve?.(address);
+    if (live !== undefined) return live;
+    for (const target of this.targets()) if (holds(target, address, 0)) return target;
+    return undefined;
+  }
+}
+
+/** With a `slack` of 1, the address just past the end counts too. */
+function holds(target: LinkTarget, address: number, slack: 0 | 1): boolean {
+  return address >= target.address && address < target.address + target.byteLength + slack;
+}

@@ -1,0 +1,131 @@
+/** Objects and arrays whose parts are read from memory, and written to it, as they are touched. */
+import { inspect, type InspectOptions } from 'node:util';
+import { WarpkitError } from '../errors.js';
+import { show } from '../validate.js';
+import { readerFor, wholeWriterFor } from './codec.js';
+import type { Layout, Member } from './layout.js';
+import type { Links } from './links.js';
+import { memoize } from './memoize.js';
+import { listed } from './wording.js';
+
+export interface LiveMemory {
+  /** Throws once the memory is detached. */
+  view(): DataView;
+  readonly links: Links;
+}
+
+type Composite = Exclude<Layout, { kind: 'scalar' | 'pointer' }>;
+
+const membersByName = memoize(
+  (type: { readonly members: readonly Member[] }) => new Map(type.members.map((m) => [m.name, m])),
+);
+
+const handlerKey = Symbol('handler');
+
+/** `console.log` looks at a proxy's target and not through its traps, so the target prints it. */
+function printLive(this: { [handlerKey]: LiveHandler }, depth: number, options: InspectOptions) {
+  return inspect(this[handlerKey].snapshot(), { ...options, depth });
+}
+
+/**
+ * A proxy rather than a class with accessors: spreading, `Object.keys`, `JSON.stringify` and deep
+ * equality then see the fields, and a misspelt field is refused instead of silently added.
+ */
+class LiveHandler implements ProxyHandler<object> {
+  readonly #type: Composite;
+  readonly #memory: LiveMemory;
+  readonly #offset: number;
+  readonly #path: string;
+
+  constructor(type: Composite, memory: LiveMemory, offset: number, path: string) {
+    this.#type = type;
+    this.#memory = memory;
+    this.#offset = offset;
+    this.#path = path;
+  }
+
+  snapshot(): unknown {
+    return readerFor(this.#type)(this.#memory.view(), this.#offset, this.#memory.links);
+  }
+
+  #part(key: string | symbol): Member | undefined {
+    const type = this.#type;
+    if (typeof key === 'symbol') return undefined;
+    if (type.kind !== 'array') return membersByName(type).get(key);
+    const index = Number(key);
+    if (String(index >>> 0) !== key || index >= type.length) return undefined;
+    return { name: key, type: type.element, offset: index * type.element.size };
+  }
+
+  #pathTo({ name }: Member): string {
+    return this.#type.kind === 'array' ? `${this.#path}[${name}]` : `${this.#path}.${name}`;
+  }
+
+  #value(part: Member): unknown {
+    return liveValue(part.type, this.#memory, this.#offset + part.offset, this.#pathTo(part));
+  }
+
+  #refuse(action: string, key: string | symbol): never {
+    const type = this.#type;
+    const has =
+      type.kind === 'array'
+        ? `is an ${type.name}`
+        : `is a ${type.name}, with ${listed(type.members.map(({ name }) => name))}`;
+    throw new WarpkitError('ARGUMENT', `Cannot ${action} ${show(key)}: ${this.#path} ${has}.`);
+  }
+
+  get(target: object, key: string | symbol, receiver: unknown): unknown {
+    if (key === handlerKey) return this;
+    const part = this.#part(key);
+    return part === undefined ? Reflect.get(target, key, receiver) : this.#value(part);
+  }
+
+  set(_: object, key: string | symbol, value: unknown): boolean {
+    const part = this.#part(key) ?? this.#refuse('set', key);
+    const memory = this.#memory;
+    const offset = this.#offset + part.offset;
+    wholeWriterFor(part.type)(memory.view(), offset, value, memory.links, this.#pathTo(part));
+    return true;
+  }
+
+  has(target: object, key: string | symbol): boolean {
+    return this.#part(key) !== undefined || key in target;
+  }
+
+  ownKeys(): string[] {
+    const type = this.#type;
+    if (type.kind !== 'array') return type.members.map(({ name }) => name);
+    return [...Array.from({ length: type.length }, (_, i) => String(i)), 'length'];
+  }
+
+  getOwnPropertyDescriptor(target: object, key: string | symbol): PropertyDescriptor | undefined {
+    const part = this.#part(key);
+    if (part === undefined) {
+      return key === 'length' ? Reflect.getOwnPropertyDescriptor(target, key) : undefined;
+    }
+    return { value: this.#value(part), writable: true, enumerable: true, configurable: true };
+  }
+
+  defineProperty(_: object, key: string | symbol): boolean {
+    return this.#refuse('define', key);
+  }
+
+  deleteProperty(_: object, key: string | symbol): boolean {
+    return this.#refuse('delete', key);
+  }
+
+  preventExtensions(): boolean {
+    return false;
+  }
+}
+
+/** The value at `offset`: live if it has parts, else just read. `path` places it in messages. */
+export function liveValue(type: Layout, memory: LiveMemory, offset: number, path: string): unknown {
+  const view = memory.view();
+  if (type.kind === 'scalar' || type.kind === 'pointer') {
+    return readerFor(type)(view, offset, memory.links);
+  }
+  const target: object = type.kind === 'array' ? new Array(type.length) : {};
+  (target as Record<symbol, unknown>)[inspect.custom] = printLive;
+  return new Proxy(target, new LiveHandler(type, memory, offset, path));
+}

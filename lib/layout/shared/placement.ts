@@ -1,0 +1,107 @@
+/** Where a shared layout's regions lie in one launch. */
+import { WarpkitError } from '../../errors.js';
+import { show } from '../../validate.js';
+import type { Layout } from '../layout.js';
+import { listed } from '../wording.js';
+import { arrange, type Plan, type RegionKind, type Slot } from './plan.js';
+import type { LaunchRegion } from './regions.js';
+
+/** The lengths of `sized` regions, by name. In an overlay, the path (`phase.a.keys`) works too. */
+export type Lengths = Readonly<Record<string, number>>;
+
+export interface LaunchShape {
+  /** Threads in a block. Needed only if a region depends on it. */
+  readonly threads?: number | undefined;
+  readonly lengths?: Lengths | undefined;
+}
+
+export interface PlacedRegion {
+  /** `stack`, or in an overlay `phase.a.keys`. */
+  readonly path: string;
+  readonly kind: RegionKind;
+  /** As it was declared: `array(Ray, 2000)`. */
+  readonly declared: string;
+  readonly offset: number;
+  readonly bytes: number;
+  /** The type of one item. */
+  readonly type: Layout;
+  /** In items: 1 for a value, and `rows * pitch` for a tile. */
+  readonly length: number;
+  /** For a tile, the items from one row to the next. */
+  readonly pitch: number | undefined;
+  readonly cols: number | undefined;
+}
+
+export interface Placement {
+  /** The layout's name. */
+  readonly name: string;
+  /** The dynamic shared memory that the launch needs. */
+  readonly bytes: number;
+  /** In declaration order. */
+  readonly regions: readonly PlacedRegion[];
+  /** The value of the kernel's layout parameter. */
+  readonly parameter: Uint8Array;
+}
+
+export const WARP_SIZE = 32;
+
+function refuse(message: string): never {
+  throw new WarpkitError('LAUNCH_CONFIG', message);
+}
+
+function checkLengthNames({ root, slots }: Plan, lengths: unknown): void {
+  if (lengths === undefined) return;
+  if (typeof lengths !== 'object' || lengths === null || Array.isArray(lengths)) {
+    refuse(`lengths must be an object, { regionName: n }, but is ${show(lengths)}.`);
+  }
+  const sized = slots.filter(({ kind }) => kind === 'sized');
+  for (const key of Object.keys(lengths)) {
+    if (sized.some(({ name, path }) => key === name || key === path)) continue;
+    const has = sized.length === 0 ? 'none' : listed(sized.map(({ path }) => path));
+    refuse(`lengths names ${show(key)}, which is no sized region of ${root.name}. It has ${has}.`);
+  }
+}
+
+function givenLength(owner: string, { name, path }: Slot, lengths: Lengths = {}): number {
+  const key = [path, name].find((candidate) => Object.hasOwn(lengths, candidate));
+  if (key === undefined) {
+    refuse(`${owner}.${path} is sized at launch: pass lengths: { ${name}: n }.`);
+  }
+  const length = lengths[key];
+  if (!Number.isSafeInteger(length) || length < 0) {
+    refuse(`The length of ${owner}.${path} must be an integer from 0 up, but is ${show(length)}.`);
+  }
+  return length;
+}
+
+function lengthOf(owner: string, slot: Slot, { threads, lengths }: LaunchShape): number {
+  if (slot.length !== undefined) return slot.length;
+  if (slot.kind === 'sized') return givenLength(owner, slot, lengths);
+  if (threads === undefined) {
+    refuse(`${owner}.${slot.path} is ${slot.region.name}, so its size depends on block: pass one.`);
+  }
+  const owners = slot.kind === 'perThread' ? threads : Math.ceil(threads / WARP_SIZE);
+  return owners * (slot.region as LaunchRegion).each;
+}
+
+export function place(plan: Plan, shape: LaunchShape): Placement {
+  const { name } = plan.root;
+  checkLengthNames(plan, shape.lengths);
+  const lengths = plan.slots.map((slot) => lengthOf(name, slot, shape));
+  const regions: PlacedRegion[] = [];
+  const words: number[] = [];
+  const visit = (slot: Slot, offset: number): void => {
+    const { path, kind, region, element: type } = slot;
+    const length = lengths[slot.index];
+    const { pitch, cols } = region.kind === 'tile' ? region : {};
+    const bytes = length * slot.stride;
+    regions.push({ path, kind, declared: region.name, offset, bytes, type, length, pitch, cols });
+    if (slot.offset === undefined) words.push(offset);
+    if (slot.length === undefined) words.push(length);
+  };
+  const bytes = arrange(plan.root, 0, (slot) => lengths[slot.index], visit);
+  // An empty struct still takes one byte.
+  const parameter =
+    words.length === 0 ? new Uint8Array(1) : new Uint8Array(Uint32Array.from(words).buffer);
+  return { name, bytes, regions, parameter };
+}

@@ -1,0 +1,114 @@
+/** The C++ of a shared layout: a struct with one accessor for each region. */
+import { declarator } from '../declarator.js';
+import { isGroup, type Group, type Plan, type Slot } from './plan.js';
+import type { TileRegion } from './regions.js';
+
+/** Every layout's `extern __shared__` array starts with this, which tells it from the user's own. */
+export const LAYOUT_SYMBOL_PREFIX = 'wk_layout_memory';
+
+const LEAST_ALIGN = 16;
+
+function memoryOf({ root }: Plan): { symbol: string; align: number } {
+  const align = Math.max(root.align, LEAST_ALIGN);
+  // One name cannot be declared with two alignments.
+  return { symbol: LAYOUT_SYMBOL_PREFIX + (align > LEAST_ALIGN ? `_${align}` : ''), align };
+}
+
+export function memoryDeclaration(plan: Plan): string {
+  const { symbol, align } = memoryOf(plan);
+  return `extern __shared__ __align__(${align}) unsigned char ${symbol}[];`;
+}
+
+function isPassed(node: Slot | Group): boolean {
+  if (isGroup(node)) return node.children.some(isPassed);
+  return node.offset === undefined || node.length === undefined;
+}
+
+const indent = (lines: readonly string[]): string[] => lines.map((line) => line && `  ${line}`);
+
+function namesIn(node: Slot | Group): string[] {
+  return isGroup(node) ? node.children.flatMap((child) => [child.name, ...namesIn(child)]) : [];
+}
+
+/** The type that an accessor returns, and the expression that makes it. */
+function viewOf(
+  slot: Slot,
+  item: string,
+  start: string,
+  length: number | string,
+): [string, string] {
+  switch (slot.kind) {
+    case 'value':
+      return [item.includes('[') ? 'auto&' : `${item}&`, `wk::shared_value<${item}>(${start})`];
+    case 'array':
+      return [`wk::Span<${item}, ${length}>`, `wk::shared_span<${item}, ${length}>(${start})`];
+    case 'tile': {
+      const { rows, cols, pitch } = slot.region as TileRegion;
+      const shape = `<${item}, ${rows}, ${cols}>`;
+      return [`wk::Tile${shape}`, `wk::shared_tile${shape}(${start}, ${pitch})`];
+    }
+    case 'scratch':
+      return [`wk::BlockScratch<${item}>`, `wk::shared_scratch<${item}>(${start}, ${length})`];
+    default:
+      return [`wk::Span<${item}>`, `wk::shared_span<${item}>(${start}, ${length})`];
+  }
+}
+
+class SourceWriter {
+  readonly #memory: string;
+  /** Accessors, which hide any type of the same name. */
+  readonly #hidden: ReadonlySet<string>;
+  readonly #taken: Set<string>;
+
+  constructor(plan: Plan) {
+    this.#hidden = new Set(namesIn(plan.root));
+    const { symbol } = memoryOf(plan);
+    this.#memory = this.#hidden.has(symbol) ? `::${symbol}` : symbol;
+    const types = plan.slots.flatMap(({ element }) => element.cpp.match(/\w+/g) ?? []);
+    this.#taken = new Set([plan.root.name, symbol, ...this.#hidden, ...types]);
+  }
+
+  /** A name of our own, which none of the user's can clash with. */
+  #fresh(wanted: string, suffix = ''): string {
+    let name = wanted + suffix;
+    for (let i = 2; this.#taken.has(name); i++) name = `${wanted}${i}${suffix}`;
+    this.#taken.add(name);
+    return name;
+  }
+
+  #accessor(slot: Slot, fields: string[]): string[] {
+    const passed = (what: string): string => {
+      const field = this.#fresh(`${slot.name}_${what}`, '_');
+      fields.push(`unsigned ${field};`);
+      return field;
+    };
+    const item = declarator(slot.element, '', this.#hidden);
+    const offset = slot.offset ?? passed('offset');
+    const length = slot.length ?? passed('length');
+    const start = `${this.#memory} + ${offset}`;
+    const [type, value] = viewOf(slot, item, start, length);
+    return [`__device__ ${type} ${slot.name}() const {`, `  return ${value};`, '}'];
+  }
+
+  #nested(node: Group, fields: string[]): string[] {
+    const capitalised = node.name.charAt(0).toUpperCase() + node.name.slice(1);
+    const type = this.#fresh(capitalised + (node.kind === 'overlay' ? 'Overlay' : 'Set'));
+    const field = isPassed(node) ? this.#fresh(node.name, '_') : undefined;
+    if (field !== undefined) fields.push(`${type} ${field};`);
+    const accessor = `__device__ ${type} ${node.name}() const { return ${field ?? '{}'}; }`;
+    return [...this.struct(type, node), accessor];
+  }
+
+  struct(name: string, node: Group): string[] {
+    const fields: string[] = [];
+    const methods = node.children.flatMap((child) =>
+      isGroup(child) ? this.#nested(child, fields) : this.#accessor(child, fields),
+    );
+    const data = fields.length > 0 ? ['', ' private:', '  // Set by the launch.'] : [];
+    return [`struct ${name} {`, ...indent(methods), ...data, ...indent(fields), '};'];
+  }
+}
+
+export function sharedSource(plan: Plan): string {
+  return new SourceWriter(plan).struct(plan.root.name, plan.root).join('\n');
+}

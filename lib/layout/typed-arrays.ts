@@ -1,0 +1,42 @@
+import type { TypedArray, TypedArrays } from './infer.js';
+import type { Layout } from './layout.js';
+import { SCALARS, u8, type ScalarLayout } from './scalars.js';
+
+export interface TypedArrayConstructor {
+  new (length: number): TypedArray;
+  new (buffer: ArrayBufferLike, byteOffset: number, length: number): TypedArray;
+  readonly name: string;
+}
+
+const CONSTRUCTORS: Readonly<Record<keyof TypedArrays, TypedArrayConstructor>> = {
+  i8: Int8Array,
+  u8: Uint8Array,
+  i16: Int16Array,
+  u16: Uint16Array,
+  i32: Int32Array,
+  u32: Uint32Array,
+  i64: BigInt64Array,
+  u64: BigUint64Array,
+  f32: Float32Array,
+  f64: Float64Array,
+};
+
+const ELEMENTS = new Map<string, ScalarLayout>([
+  ...Object.entries(CONSTRUCTORS).map(
+    ([name, constructor]) => [constructor.name, SCALARS[name as keyof TypedArrays]] as const,
+  ),
+  ['Uint8ClampedArray', u8],
+  ['Float16Array', SCALARS.f16],
+]);
+
+/** The typed array that holds `type`, if JavaScript has one on every Node version. */
+export function typedArrayFor(type: Layout): TypedArrayConstructor | undefined {
+  const byName: Partial<Record<string, TypedArrayConstructor>> = CONSTRUCTORS;
+  return type.kind === 'scalar' ? byName[type.name] : undefined;
+}
+
+/** The element of a typed array. It goes by the tag, since `instanceof` fails across realms. */
+export function elementOf(value: unknown): ScalarLayout | undefined {
+  if (!ArrayBuffer.isView(value)) return undefined;
+  return ELEMENTS.get((value as TypedArray)[Symbol.toStringTag]);
+}

@@ -1,0 +1,40 @@
+import { BaseLayout, type Member } from './layout.js';
+import type { ScalarLayout } from './scalars.js';
+
+export type VectorLength = 1 | 2 | 3 | 4;
+
+const COMPONENTS = ['x', 'y', 'z', 'w'];
+
+/** One of CUDA's built-in vector types, such as `float3`. */
+export class VectorLayout<
+  E extends ScalarLayout = ScalarLayout,
+  N extends VectorLength = VectorLength,
+> extends BaseLayout {
+  readonly kind = 'vector';
+  readonly name: string;
+  readonly cpp: string;
+  readonly size: number;
+  readonly align: number;
+  readonly element: E;
+  readonly length: N;
+  /** `x`, `y`, `z` and `w`, as far as they go. */
+  readonly members: readonly Member[];
+
+  /** @internal */
+  constructor(name: string, element: E, length: N, { cpp = name, maxAlign = 16 } = {}) {
+    super();
+    this.name = name;
+    this.cpp = cpp;
+    this.size = element.size * length;
+    // Three components have no load instruction of their own, so CUDA packs them.
+    this.align = length === 3 ? element.align : Math.min(this.size, maxAlign);
+    this.element = element;
+    this.length = length;
+    this.members = COMPONENTS.slice(0, length).map((component, i) => ({
+      name: component,
+      type: element,
+      offset: i * element.size,
+    }));
+    Object.freeze(this);
+  }
+}

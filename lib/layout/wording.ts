@@ -1,0 +1,28 @@
+/** Small pieces of the sentences in error messages. */
+
+const LONGEST_LIST = 12;
+
+/** `56004` as `56,004`. Unlike `toLocaleString`, it does not load ICU. */
+export function grouped(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
+/** `a, b and c`, cut short if it is long. */
+export function listed(items: readonly string[]): string {
+  if (items.length > LONGEST_LIST) {
+    return `${items.slice(0, LONGEST_LIST).join(', ')} and ${items.length - LONGEST_LIST} more`;
+  }
+  if (items.length < 2) return items.join('');
+  return `${items.slice(0, -1).join(', ')} and ${items[items.length - 1]}`;
+}
+
+/** Lines up rows of cells. The columns named in `right` are set flush right. */
+export function table(rows: readonly (readonly string[])[], right: readonly number[]): string[] {
+  const widths: number[] = [];
+  for (const row of rows) {
+    row.forEach((cell, i) => (widths[i] = Math.max(widths[i] ?? 0, cell.length)));
+  }
+  const pad = (cell: string, i: number): string =>
+    right.includes(i) ? cell.padStart(widths[i]) : cell.padEnd(widths[i]);
+  return rows.map((row) => row.map(pad).join('  ').trimEnd());
+}
