@@ -8,7 +8,7 @@ import { reachableFrom, sameLayout, unwrap } from './structure.js';
 
 type Named = StructLayout | SharedLayout;
 
-/** These take longer to compile than most kernels do, so only layouts that need one get it. */
+/** They need the toolkit's headers and add to each compile, so only layouts that use one get it. */
 const HEADERS: Partial<Record<string, string>> = { f16: 'cuda_fp16.h', bf16: 'cuda_bf16.h' };
 
 function reachable(types: readonly (Layout | SharedLayout)[]): Set<Layout> {

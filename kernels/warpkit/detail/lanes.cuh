@@ -1,0 +1,91 @@
+// Reductions and scans across the lanes of a warp, on which wk::warp and wk::block are built.
+//
+// Lanes that a partial warp lacks count as having exited, so a full mask is right for it too, and a
+// constant mask is cheaper. Operators are applied in lane order, and only to real values.
+#pragma once
+
+#include <warpkit/operators.cuh>
+#include <warpkit/shuffle.cuh>
+
+namespace wk::detail {
+
+// shfl also says whether its source lane was in range, which saves comparing at every step. The
+// intrinsics do not pass that on.
+template <class T, class Op>
+WK_DEVICE T combine_with_earlier(const T& value, unsigned by, Op op) {
+  unsigned in_range;
+  const T earlier = move_words(value, [&](unsigned word) {
+    asm volatile("{ .reg .pred p; shfl.sync.up.b32 %0|p, %0, %2, 0, -1; selp.u32 %1, 1, 0, p; }"
+                 : "+r"(word), "=r"(in_range)
+                 : "r"(by));
+    return word;
+  });
+  return in_range ? static_cast<T>(op(earlier, value)) : value;
+}
+
+template <class T, class Op>
+WK_DEVICE T combine_with_later(const T& value, unsigned by, unsigned last_lane, Op op) {
+  unsigned in_range;
+  const T later = move_words(value, [&](unsigned word) {
+    asm volatile("{ .reg .pred p; shfl.sync.down.b32 %0|p, %0, %2, %3, -1; selp.u32 %1, 1, 0, p; }"
+                 : "+r"(word), "=r"(in_range)
+                 : "r"(by), "r"(last_lane));
+    return word;
+  });
+  return in_range ? static_cast<T>(op(value, later)) : value;
+}
+
+// Whether one instruction reduces a warp's values, and gives every lane the result.
+template <class T, class Op>
+constexpr bool has_redux =
+    __CUDA_ARCH__ >= 800 && one_of<T, int, unsigned>&& one_of<Op, Sum, Min, Max>;
+
+template <class T, class Op>
+WK_DEVICE T redux(T value, Op) {
+  if constexpr (same<Op, Sum>) {
+    return __reduce_add_sync(kAllLanes, value);
+  } else if constexpr (same<Op, Min>) {
+    return __reduce_min_sync(kAllLanes, value);
+  } else {
+    return __reduce_max_sync(kAllLanes, value);
+  }
+}
+
+// Lane 0 gets the reduction of lanes [0, count). `Few` stops after the steps that `count` needs,
+// which pays where it is usually well below 32.
+template <bool Few = false, class T, class Op>
+WK_DEVICE T reduce_lanes(T value, unsigned count, Op op) {
+#pragma unroll
+  for (unsigned by = 1; by < kWarpSize; by *= 2) {
+    if (Few && by >= count) break;
+    value = combine_with_later(value, by, count - 1, op);
+  }
+  return value;
+}
+
+// Each of lanes [0, count) gets the reduction of those up to itself.
+template <class T, class Op>
+WK_DEVICE T scan_lanes(T value, unsigned count, Op op) {
+#pragma unroll
+  for (unsigned by = 1; by < kWarpSize; by *= 2) {
+    if (by >= count) break;
+    value = combine_with_earlier(value, by, op);
+  }
+  return value;
+}
+
+// The exclusive scan across the warp, from the inclusive one.
+template <class T, class Op>
+WK_DEVICE T shift_scan(const T& inclusive, const T& value, const T& identity, Op) {
+  if constexpr (is_integer<T> && same<Op, Sum>) {
+    return inclusive - value;
+  } else {
+    const T earlier = shuffle_up(inclusive, 1);
+    return lane_rank() == 0 ? identity : earlier;
+  }
+}
+
+// How many of the lanes below this one are in `lanes`.
+WK_DEVICE unsigned lanes_below(unsigned lanes) { return __popc(lanes & ((1u << lane_rank()) - 1)); }
+
+}  // namespace wk::detail
