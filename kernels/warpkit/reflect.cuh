@@ -1,0 +1,78 @@
+// How warpkit asks the compiler about types. It requests the mangled name of `tell<...>`, and reads
+// the answer out of the template arguments. The names are reserved ones, to stay clear of macros.
+#pragma once
+
+namespace __wk {
+
+// Never defined, so that asking adds nothing to the binary.
+template <class...>
+__global__ void tell();
+
+template <unsigned long long...>
+struct numbers;
+
+template <class...>
+struct list;
+
+template <class _T>
+using same = _T;
+
+// What is left of a type without its pointers, arrays and qualifiers.
+template <class _T>
+struct leaf_of;
+template <class _T>
+struct bare_leaf {
+  using __type = _T;
+};
+template <class _T>
+struct bare_leaf<_T*> : leaf_of<_T> {};
+template <class _T>
+struct bare_leaf<_T* __restrict__> : leaf_of<_T> {};
+template <class _T>
+struct bare_leaf<_T&> : leaf_of<_T> {};
+template <class _T>
+struct bare_leaf<_T[]> : leaf_of<_T> {};
+template <class _T, size_t _N>
+struct bare_leaf<_T[_N]> : leaf_of<_T> {};
+template <class _T>
+struct leaf_of : bare_leaf<_T> {};
+template <class _T>
+struct leaf_of<const _T> : bare_leaf<_T> {};
+template <class _T>
+struct leaf_of<volatile _T> : bare_leaf<_T> {};
+template <class _T>
+struct leaf_of<const volatile _T> : bare_leaf<_T> {};
+
+template <class _T>
+using leaf = typename leaf_of<_T>::__type;
+
+template <class _T, bool = __is_enum(_T)>
+struct underlying {
+  using __type = void;
+};
+template <class _T>
+struct underlying<_T, true> {
+  using __type = __underlying_type(_T);
+};
+
+// An enum mangles just as a struct does, so each type comes with its leaf's underlying type.
+template <class _T>
+using described = list<_T, typename underlying<leaf<_T>>::__type>;
+
+template <class>
+struct parameters_of {
+  using __type = void;
+};
+template <class... _P>
+struct parameters_of<void (*)(_P...)> {
+  using __type = list<described<_P>...>;
+};
+#if __cplusplus >= 201703L
+template <class... _P>
+struct parameters_of<void (*)(_P...) noexcept> : parameters_of<void (*)(_P...)> {};
+#endif
+
+template <class _F>
+using parameters = typename parameters_of<_F>::__type;
+
+}  // namespace __wk

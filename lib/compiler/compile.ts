@@ -1,0 +1,67 @@
+import { readFile, stat } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { WarpkitError } from '../errors.js';
+import { refusal, requireKnownKeys } from '../validate.js';
+import { build } from './build.js';
+import type { CompiledModule } from './module.js';
+import type { CompileOptions, Target } from './options.js';
+import { compileOptionNames, requestFor } from './request.js';
+import { checkSourceSize, decode } from './source-text.js';
+
+export async function compileFor(
+  target: Target,
+  source: string,
+  options: CompileOptions = {},
+): Promise<CompiledModule> {
+  return (await build(requestFor(target, source, options), 'program')).module;
+}
+
+async function readSource(path: string): Promise<string> {
+  try {
+    const stats = await stat(path);
+    if (!stats.isFile()) throw new Error('it is not a file');
+    checkSourceSize(path, stats.size);
+    return decode(await readFile(path));
+  } catch (cause) {
+    if (cause instanceof WarpkitError) throw cause;
+    throw new WarpkitError('ARGUMENT', `Cannot read ${path}: ${(cause as Error).message}.`, {
+      cause,
+    });
+  }
+}
+
+export async function compileFileFor(
+  target: Target,
+  file: string | URL,
+  options: CompileOptions = {},
+): Promise<CompiledModule> {
+  const isUrl = (file as Partial<URL> | undefined)?.protocol === 'file:';
+  if (typeof file !== 'string' && !isUrl)
+    throw refusal('The path', 'a string or a file: URL', file);
+  const path = resolve(isUrl ? fileURLToPath(String(file)) : String(file));
+  requireKnownKeys("A compile's options", options, compileOptionNames);
+  const request = requestFor(target, await readSource(path), {
+    ...options,
+    name: options.name ?? path,
+  });
+  // NVRTC finds the files beside a source by its name, so another name needs the folder spelt out.
+  const beside = options.name === undefined ? [] : [dirname(path)];
+  const includeDirs = [...beside, ...request.includeDirs];
+  return (await build({ ...request, includeDirs }, 'program')).module;
+}
+
+export interface OfflineOptions extends CompileOptions {
+  /** Such as `sm_90` (the default), for a cubin and PTX, or `compute_90`, for PTX alone. */
+  readonly arch?: string;
+}
+
+/** Compiles with no device. `gpu.load` takes the result. */
+export async function compile(
+  source: string,
+  options: OfflineOptions = {},
+): Promise<CompiledModule> {
+  requireKnownKeys("A compile's options", options, ['arch', ...compileOptionNames]);
+  const { arch = 'sm_90', ...rest } = options;
+  return compileFor({ arch }, source, rest);
+}

@@ -1,0 +1,113 @@
+// Holds the layouts of `types` and `verify` against the structs that the compiler saw.
+import { WarpkitError } from '../errors.js';
+import { structsIn, type Layout, type Member, type StructLayout } from '../layout/index.js';
+import { isVoid, leafOf, typeText } from './cpp-type.js';
+import { factOf, leafType, memberType, type Inquiry } from './questions.js';
+import type { Request } from './request.js';
+import { matches, type Confirmed } from './type-match.js';
+
+/** That the C++ type `cpp` is laid out as `layout`. */
+interface Claim {
+  readonly cpp: string;
+  readonly layout: StructLayout;
+  /** How the user would name the C++ type. */
+  readonly label: string;
+  /** Whether the structs that it holds have claims of their own already. */
+  readonly isGenerated: boolean;
+}
+
+function structAtLeaf(layout: Layout): StructLayout | undefined {
+  if (layout.kind === 'array') return structAtLeaf(layout.element);
+  if (layout.kind === 'pointer') return structAtLeaf(layout.target);
+  return layout.kind === 'struct' ? layout : undefined;
+}
+
+function fieldProblem(inquiry: Inquiry, claim: Claim, member: Member): string | undefined {
+  const told = inquiry.fieldOf(claim.cpp, member.name);
+  const field = `${claim.layout.name}.${member.name}`;
+  if (!told) return undefined;
+  if ('error' in told) {
+    return `${field} is ${member.type.name} in the layout, but the compiler says: ${told.error}`;
+  }
+  const { type, offset } = told.fact;
+  // A struct inside is a claim of its own, whatever its name.
+  if (!matches(type, member.type, () => true)) {
+    const leaf = leafOf(type);
+    const base = leaf.kind === 'named' && leaf.underlying;
+    const source = typeText(type) + (base ? ` (an enum of ${typeText(base)})` : '');
+    return `${field} is ${member.type.name} (${member.type.cpp}) in the layout, but ${source} in the source`;
+  }
+  return offset === member.offset
+    ? undefined
+    : `${field} is at offset ${member.offset} in the layout, but at ${offset} in the source`;
+}
+
+function problemsOf(inquiry: Inquiry, claim: Claim): string[] {
+  const { layout } = claim;
+  const shape = inquiry.shapeOf(claim.cpp);
+  const problems = layout.members.flatMap((member) => fieldProblem(inquiry, claim, member) ?? []);
+  if (!shape) return problems;
+  if ('error' in shape) return [`the compiler says: ${shape.error}`];
+  const { size, align } = shape.fact;
+  if (size !== layout.size) {
+    problems.push(`its size is ${layout.size} in the layout, but ${size} in the source`);
+  }
+  if (align !== layout.align) {
+    problems.push(`its alignment is ${layout.align} in the layout, but ${align} in the source`);
+  }
+  return problems;
+}
+
+const mostShown = 8;
+
+function mismatch({ layout, label, isGenerated }: Claim, problems: string[]): string {
+  const remedy = isGenerated ? ' A macro or an option has changed its generated C++.' : '';
+  const lines = problems.slice(0, mostShown).map((problem) => `\n  ${problem}`);
+  return `The layout ${layout.name} does not match the source's ${label}.${remedy}${lines.join('')}`;
+}
+
+/** Throws `LAYOUT` for every struct that differs. The result is whole once nothing is left open. */
+export function confirmLayouts(inquiry: Inquiry, { types, verify }: Request): Confirmed {
+  const claims: Claim[] = [
+    ...structsIn(types).map((layout) => {
+      return { cpp: `::${layout.cpp}`, layout, label: layout.cpp, isGenerated: true };
+    }),
+    ...verify.map(({ type, layout }) => ({ cpp: type, layout, label: type, isGenerated: false })),
+  ];
+  const nameOf = ({ cpp }: Claim): string | undefined => {
+    const type = factOf(inquiry.shapeOf(cpp))?.type;
+    return type && typeText(type);
+  };
+  const claimed = new Map<StructLayout, (string | undefined)[]>();
+  const note = (claim: Claim): void => {
+    claimed.set(claim.layout, [...(claimed.get(claim.layout) ?? []), nameOf(claim)]);
+  };
+  claims.forEach(note);
+
+  const confirmed = new Map<string, StructLayout[]>();
+  const mismatches: string[] = [];
+  for (const claim of claims) {
+    const problems = problemsOf(inquiry, claim);
+    const name = nameOf(claim);
+    if (problems.length > 0) mismatches.push(mismatch(claim, problems));
+    else if (name) confirmed.set(name, [...(confirmed.get(name) ?? []), claim.layout]);
+    if (claim.isGenerated) continue;
+
+    for (const member of claim.layout.members) {
+      const layout = structAtLeaf(member.type);
+      const type = factOf(inquiry.fieldOf(claim.cpp, member.name))?.type;
+      if (!layout || (type && isVoid(leafOf(type)))) continue;
+      if (problems.length > 0 && !(type && matches(type, member.type, () => true))) continue;
+      // A layout met before needs a second claim only where it stands for another C++ type.
+      const label = type && typeText(leafOf(type));
+      const names = claimed.get(layout);
+      if (names && (!label || names.includes(label) || names.includes(undefined))) continue;
+      const cpp = leafType(memberType(claim.cpp, member.name));
+      const inner = { cpp, layout, label: label ?? member.name, isGenerated: false };
+      claims.push(inner);
+      note(inner);
+    }
+  }
+  if (mismatches.length > 0) throw new WarpkitError('LAYOUT', mismatches.join('\n'));
+  return confirmed;
+}

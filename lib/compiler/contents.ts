@@ -1,0 +1,87 @@
+// The kernels and variables of a binary, from what it declares and whatever more is known of them.
+import { LAYOUT_SYMBOL_PREFIX, type Layout } from '../layout/index.js';
+import { typeText, unqualified, type CppType } from './cpp-type.js';
+import { demangle } from './demangle.js';
+import type { KernelInfo, SymbolInfo } from './module.js';
+import { isUnknown, parameterBytesOf, paramsOf, type KnownTypes, type Slot } from './params.js';
+import { reachedBy, type PtxOutline } from './ptx-outline.js';
+import { among, matches } from './type-match.js';
+
+export interface Entry {
+  readonly symbol: string;
+  readonly slots: readonly Slot[];
+  readonly usesExternShared: boolean;
+}
+
+export interface Variable {
+  readonly symbol: string;
+  readonly size: number;
+}
+
+export interface Contents {
+  readonly entries: readonly Entry[];
+  readonly variables: readonly Variable[];
+}
+
+export function contentsOfPtx(outline: PtxOutline): Contents {
+  const defined = outline.declarations.filter((it) => it.isDefinition);
+  const dynamic = outline.declarations.filter(
+    (it) => it.kind === 'shared' && !it.isDefinition && !it.name.includes(LAYOUT_SYMBOL_PREFIX),
+  );
+  return {
+    entries: defined
+      .filter(({ kind }) => kind === 'entry')
+      .map((entry) => ({
+        symbol: entry.name,
+        slots: entry.params,
+        usesExternShared: reachedBy(entry, outline, dynamic).length > 0,
+      })),
+    variables: defined
+      .filter(({ kind }) => kind === 'global' || kind === 'const')
+      .map(({ name, size }) => ({ symbol: name, size })),
+  };
+}
+
+/** Leaves out string literals, functions' static variables and the libraries' own objects. */
+export function isUsersVariable({ symbol }: Variable): boolean {
+  return !/^(\$|_Z[ZTG]|__|(cuda|thrust|cub|cooperative_groups)::)/.test(cppNameOf(symbol));
+}
+
+export function cppNameOf(symbol: string): string {
+  return demangle(symbol)?.name ?? symbol;
+}
+
+/** What the source adds to a binary's account of a kernel. */
+export interface KernelFacts {
+  readonly name?: string;
+  readonly aliases?: readonly string[];
+  readonly types?: readonly CppType[];
+  readonly paramNames?: readonly (string | undefined)[];
+}
+
+export function kernelOf(entry: Entry, known: KnownTypes, facts: KernelFacts = {}): KernelInfo {
+  const demangled = demangle(entry.symbol);
+  const types = facts.types ?? demangled?.params;
+  return {
+    name: facts.name ?? demangled?.name ?? entry.symbol,
+    entry: entry.symbol,
+    aliases: facts.aliases ?? [],
+    params: paramsOf(entry.slots, types, facts.paramNames ?? [], known),
+    parameterBytes: parameterBytesOf(entry.slots),
+    usesExternShared: entry.usesExternShared,
+  };
+}
+
+export function symbolOf(
+  { symbol, size }: Variable,
+  known: KnownTypes,
+  type?: CppType,
+): SymbolInfo {
+  const holds = (layout: Layout, inner = type): boolean => {
+    if (!inner || (known.isForeign && isUnknown(inner, known))) return true;
+    const bare = unqualified(inner);
+    if (matches(bare, layout, among(known.confirmed))) return true;
+    return bare.kind === 'array' && holds(layout, bare.of);
+  };
+  return { name: cppNameOf(symbol), symbol, size, type: type && typeText(type), holds };
+}

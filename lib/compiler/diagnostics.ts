@@ -1,0 +1,165 @@
+// NVRTC's log, read into diagnostics and written out for people.
+import { readFileSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
+import { WarpkitError, type Diagnostic } from '../errors.js';
+import { demangle } from './demangle.js';
+import { decode, normalized } from './source-text.js';
+
+type Sources = ReadonlyMap<string, string>;
+
+/** A diagnostic as the log gives it. One with no place has no file, and line 0. */
+export interface LogEntry {
+  file: string;
+  line: number;
+  severity: Diagnostic['severity'];
+  message: string;
+  /** The line that the compiler quoted, and its caret beneath. */
+  quote: string[];
+  /** The places that led to a template's instantiation, innermost first. */
+  via: { file: string; line: number }[];
+}
+
+const placed = /^(\S.*?)\((\d+)\): (?:[a-z-]+ )?(error|warning|note|remark)(?: #[\w-]+)?: (.*)/;
+const unplaced = /^(?:.*?[\s;])??(error|fatal|warning)(?: #[\w-]+)?\s*: (.*)/i;
+const chatter = /^(Remark: |Compilation terminated|Error limit|\d+ .*errors? detected|ptxas info)/;
+
+function severityOf(word: string): Diagnostic['severity'] {
+  if (/error|fatal/i.test(word)) return 'error';
+  return /warning/i.test(word) ? 'warning' : 'note';
+}
+
+/** The back end speaks in mangled names and hexadecimal sizes. */
+export function readable(message: string): string {
+  return message
+    .replace(/\b_Z[\w$]+/g, (symbol) => demangle(symbol)?.name ?? symbol)
+    .replace(/\b0x[\da-f]+(?= (bytes|max))/g, (hex) => String(Number(hex)));
+}
+
+export function parseLog(log: string): LogEntry[] {
+  const entries: LogEntry[] = [];
+  const lines = log.split(/\r?\n/);
+  for (let i = 0; i < lines.length; i++) {
+    const text = lines[i];
+    const last = entries.at(-1);
+    if (last && /^\s+\^$/.test(lines.at(i + 1) ?? '')) {
+      last.quote = [text.slice(2), lines[++i].slice(2)];
+    } else if (last && /^\s+\S/.test(text)) {
+      last.message += `\n${text.trim()}`;
+      const site = / at line (\d+)(?: of "?(.*?)"?)?$/.exec(text);
+      if (site) last.via.push({ file: site.at(2) ?? last.file, line: Number(site[1]) });
+    } else if (!chatter.test(text) && !text.includes('aborted due to errors')) {
+      const [, file, line, severity, message] = placed.exec(text) ?? [
+        ...['', '', '0'],
+        ...(unplaced.exec(text)?.slice(1).map(readable) ?? []),
+      ];
+      if (!message) continue;
+      const entry = { file, line: Number(line), severity: severityOf(severity), message };
+      entries.push({ ...entry, quote: [], via: [] });
+    }
+  }
+  return entries;
+}
+
+/** Moves an entry from a library's header to the user's line that led there. */
+export function inUsersLines(entry: LogEntry, isUsers: (file: string) => boolean): LogEntry {
+  const site = isUsers(entry.file) ? undefined : entry.via.find(({ file }) => isUsers(file));
+  if (!site) return entry;
+  const message = `${entry.message}\nraised at ${entry.file}:${entry.line}`;
+  return { ...entry, ...site, message, quote: [] };
+}
+
+export function toDiagnostic({ file, line, severity, message }: Diagnostic): Diagnostic {
+  return { file, line, severity, message };
+}
+
+function lineOf(sources: Sources, file: string, line: number): string | undefined {
+  try {
+    const text = sources.get(file) ?? (isAbsolute(file) ? decode(readFileSync(file)) : '');
+    return line > 0 && text
+      ? normalized(text)
+          .split('\n', line)
+          .at(line - 1)
+      : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+const widestExcerpt = 160;
+
+function framed(line: number, [text, caret = '']: readonly string[]): string {
+  const from = Math.max(0, caret.length - widestExcerpt + 40);
+  const gutter = String(line).padStart(5);
+  const rows = [`${gutter} | ${text.slice(from, from + widestExcerpt)}`];
+  if (caret) rows.push(`${' '.repeat(gutter.length)} | ${caret.slice(from)}`);
+  return rows.join('\n');
+}
+
+/** A numbered line of a module's source or of a file on disk. Empty where it cannot be had. */
+export function excerpt(sources: Sources, file: string, line: number): string {
+  const text = lineOf(sources, file, line);
+  return text === undefined ? '' : framed(line, [text]);
+}
+
+const hostHeaders =
+  /^(iostream|[fios]stream|iomanip|string|vector|list|deque|(unordered_)?(map|set)|memory|thread|mutex|chrono|random|stdexcept|exception|filesystem|regex|ctime|time\.h|unistd\.h|windows\.h|sys\/.*)$/;
+
+const hostCodeAdvice =
+  'Only device code is compiled. Put host code (main, <<<…>>> launches, host headers such as ' +
+  '<iostream>) under #ifndef __CUDACC_RTC__, and mark the functions that kernels call __device__.';
+
+function adviceFor({ message, quote }: LogEntry): string | undefined {
+  const header = /(?:cannot|could not) open source file "(.*?)"/.exec(message)?.[1];
+  if (header !== undefined) {
+    if (hostHeaders.test(header)) return hostCodeAdvice;
+    return /^(cuda[_/]|cub\/|crt\/|nv\/|cooperative_groups|mma\.h)/.test(header)
+      ? `${header} is one of CUDA's headers. \`npx warpkit setup\` installs them.`
+      : `Give ${header} in the headers option, or its folder in includeDirs. ` +
+          'A header for the host goes under #ifndef __CUDACC_RTC__.';
+  }
+  if (/JIT mode/.test(message) || quote.at(0)?.includes('<<<')) return hostCodeAdvice;
+  if (message.includes('too much shared data')) {
+    return 'Static __shared__ arrays are limited to 48 KiB. A shared() layout can be larger.';
+  }
+  if (message.includes('Unresolved extern')) return 'Define it, or link the source that does.';
+  if (/(redeclaration of type name|already been defined).*/.test(message)) {
+    return 'A struct that the source declares itself goes in verify, not in types.';
+  }
+  return undefined;
+}
+
+const mostShown = 10;
+
+export function formatDiagnostic(
+  entry: Diagnostic & { quote?: string[] },
+  sources: Sources,
+): string {
+  const { file, line, severity, message, quote = [] } = entry;
+  const place = line > 0 ? `${file}:${line}` : file;
+  const shown = quote.length > 0 ? framed(line, quote) : excerpt(sources, file, line);
+  const heading = `${place}: ${severity}: ${message.replaceAll('\n', '\n    ')}`;
+  return shown ? `${heading}\n${shown}` : heading;
+}
+
+export function compileError(
+  summary: string,
+  entries: readonly LogEntry[],
+  sources: Sources,
+): WarpkitError {
+  const errors = entries.filter(({ severity }) => severity !== 'warning');
+  const advice = new Set(errors.flatMap((entry) => adviceFor(entry) ?? []));
+  const paragraphs = [
+    summary,
+    ...errors.slice(0, mostShown).map((entry) => formatDiagnostic(entry, sources)),
+    ...(errors.length > mostShown ? [`…and ${errors.length - mostShown} more.`] : []),
+    ...advice,
+  ];
+  const warnings = entries.filter(({ severity }) => severity === 'warning');
+  const diagnostics = [...errors, ...warnings].map(toDiagnostic);
+  return new WarpkitError('COMPILE', paragraphs.join('\n'), { diagnostics });
+}
+
+/** An error that belongs to no line. */
+export function unplacedError(file: string, message: string): LogEntry {
+  return { file, line: 0, severity: 'error', message, quote: [], via: [] };
+}

@@ -1,0 +1,8 @@
+/** What the rest of the library uses of the compiler. */
+export { cacheUsage, clearCache, type CacheUsage } from './cache.js';
+export { compile, compileFileFor, compileFor, type OfflineOptions } from './compile.js';
+export { excerpt, formatDiagnostic } from './diagnostics.js';
+export { findKernel, findSymbol } from './lookup.js';
+export type * from './module.js';
+export type { CompileOptions, Target, Verified } from './options.js';
+export { applySignature, pointeeAccepts, signatureText } from './signature.js';

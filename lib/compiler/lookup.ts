@@ -1,0 +1,100 @@
+// Finding a module's kernels and variables by the names that people write.
+import { WarpkitError } from '../errors.js';
+import { assertLayout, grouped, listed, type Layout } from '../layout/index.js';
+import { refusal } from '../validate.js';
+import type { CompiledModule, KernelInfo, SymbolInfo } from './module.js';
+import { outlineSource } from './source-outline.js';
+
+/** Spaces do not matter, and `unsigned` is `unsigned int`. */
+function spelling(name: string): string {
+  return name
+    .replace(/\bunsigned\s+int\b/g, 'unsigned')
+    .replace(/\s/g, '')
+    .replace(/^::/, '');
+}
+
+function withTypes({ name, params }: KernelInfo): string {
+  return `${name}(${params.map(({ type }) => type).join(', ')})`;
+}
+
+function inventory(what: string, names: readonly string[]): string {
+  return names.length > 0 ? `It has ${listed([...new Set(names)])}.` : `It has no ${what}.`;
+}
+
+function adviceFor(module: CompiledModule, name: string): string {
+  const bare = spelling(name).replace(/<.*/, '');
+  const isTemplate = outlineSource(module.sources.get(module.name) ?? '').some(
+    (it) => it.name === bare && it.isTemplate,
+  );
+  if (!isTemplate && !name.includes('<')) return '';
+  const example = name.includes('<') ? name : `${name}<…>`;
+  return ` A template's instance is built only when asked for: compile with kernels: ['${example}'].`;
+}
+
+export function findKernel(module: CompiledModule, name: string): KernelInfo {
+  if (typeof name !== 'string') throw refusal("A kernel's name", 'a string', name);
+  const wanted = spelling(name);
+  const found = module.kernels.filter((kernel) =>
+    [kernel.name, kernel.entry, ...kernel.aliases, withTypes(kernel)].some(
+      (it) => spelling(it) === wanted,
+    ),
+  );
+  if (found.length === 1) return found[0];
+  if (found.length > 1) {
+    const typed = found.map(withTypes);
+    const choices = new Set(typed).size === found.length ? typed : found.map(({ entry }) => entry);
+    throw new WarpkitError(
+      'ARGUMENT',
+      `${module.name} has ${found.length} kernels named ${name}. Name one of ${listed(choices)}.`,
+    );
+  }
+  const there = inventory(
+    'kernels (a kernel is __global__)',
+    module.kernels.map((it) => it.name),
+  );
+  throw new WarpkitError(
+    'ARGUMENT',
+    `${module.name} has no kernel ${name}. ${there}${adviceFor(module, name)}`,
+  );
+}
+
+/** Finds a variable that holds values of `layout`. */
+export function findSymbol(module: CompiledModule, name: string, layout: Layout): SymbolInfo {
+  if (typeof name !== 'string') throw refusal("A variable's name", 'a string', name);
+  assertLayout(layout, `The type given for ${name}`);
+  const wanted = spelling(name);
+  const found = module.symbols.filter((it) => it.symbol === name || spelling(it.name) === wanted);
+  const symbol = found.find((it) => it.symbol === name) ?? found.at(0);
+  if (!symbol) {
+    const there = inventory(
+      'variables',
+      module.symbols.map((it) => it.name),
+    );
+    throw new WarpkitError(
+      'ARGUMENT',
+      `${module.name} has no __device__ or __constant__ variable ${name}. ${there} ` +
+        'The compiler drops a static or const variable that no kernel reads.',
+    );
+  }
+  if (found.length > 1) {
+    throw new WarpkitError(
+      'ARGUMENT',
+      `${found.length} parts of ${module.name} have a static variable ${name}. Rename all but one.`,
+    );
+  }
+  if (!symbol.holds(layout)) {
+    const advice = layout.kind === 'struct' ? ' A struct must be in types or verify.' : '';
+    throw new WarpkitError(
+      'ARGUMENT',
+      `${name} is ${symbol.type ?? ''}, which does not hold ${layout.name}.${advice}`,
+    );
+  }
+  if (symbol.size % layout.size !== 0) {
+    throw new WarpkitError(
+      'ARGUMENT',
+      `${name} has ${grouped(symbol.size)} bytes, which is no whole number of ${layout.name} ` +
+        `(${grouped(layout.size)} bytes each).`,
+    );
+  }
+  return symbol;
+}

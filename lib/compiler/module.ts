@@ -1,0 +1,95 @@
+import type { Diagnostic } from '../errors.js';
+import type { Layout, ScalarLayout, SharedLayout } from '../layout/index.js';
+
+interface ParamBase {
+  /** Its name in the source, where that can be told. */
+  readonly name: string | undefined;
+  /** Its C++ type, as text. */
+  readonly type: string;
+  /** Its place in the kernel's block of arguments. */
+  readonly offset: number;
+  readonly size: number;
+}
+
+/** A number, a `bool` or an enum. */
+export interface ScalarParam extends ParamBase {
+  readonly kind: 'scalar';
+  readonly layout: ScalarLayout;
+}
+
+export interface PointerParam extends ParamBase {
+  readonly kind: 'pointer';
+  /** Whether it points to `const`. */
+  readonly readonly: boolean;
+  /** The layout of what it points to. There is none for `void` or for an unconfirmed struct. */
+  readonly pointee: Layout | undefined;
+  /** Whether it may point to values of a layout. @internal */
+  readonly accepts: (layout: Layout) => boolean;
+}
+
+/** A struct or a vector type, by value. */
+export interface StructParam extends ParamBase {
+  readonly kind: 'struct';
+  /** There is none where the compiler has not confirmed the struct. */
+  readonly layout: Layout | undefined;
+  /** Whether a declared signature may give it this layout. @internal */
+  readonly accepts: (layout: Layout) => boolean;
+}
+
+/** A shared-memory layout. The launch fills it in; the caller does not pass it. */
+export interface SharedParam extends ParamBase {
+  readonly kind: 'shared';
+  readonly layout: SharedLayout;
+}
+
+/** A parameter of a foreign binary that tells little but its size. */
+export interface OpaqueParam extends ParamBase {
+  readonly kind: 'opaque';
+  /** Whether it is known to be an integer of either sign or, at 8 bytes, perhaps a pointer. */
+  readonly integer: boolean;
+}
+
+export type Param = ScalarParam | PointerParam | StructParam | SharedParam | OpaqueParam;
+
+export interface KernelInfo {
+  /** Its name in C++, such as `phys::step` or `sum<float, 256>`. */
+  readonly name: string;
+  /** Its symbol in the binary. */
+  readonly entry: string;
+  /** Other names that find it: those that the `kernels` option gave. */
+  readonly aliases: readonly string[];
+  readonly params: readonly Param[];
+  readonly parameterBytes: number;
+  /** Whether it uses an `extern __shared__` array of its own. A layout's memory is not one. */
+  readonly usesExternShared: boolean;
+}
+
+/** A `__device__` or `__constant__` variable. */
+export interface SymbolInfo {
+  /** Its name in C++, such as `phys::gravity`. */
+  readonly name: string;
+  /** Its symbol in the binary. */
+  readonly symbol: string;
+  readonly size: number;
+  /** Its C++ type, as text, where the compiler told it. */
+  readonly type: string | undefined;
+  /** Whether it is a value of a layout or an array of them, as far as is known. @internal */
+  readonly holds: (layout: Layout) => boolean;
+}
+
+/** Code that is ready to load, and all that is known about it. */
+export interface CompiledModule {
+  /** The source's file name, as PTX's `.file` lines and the diagnostics give it. */
+  readonly name: string;
+  readonly arch: string;
+  readonly ptx: string | undefined;
+  /** A cubin or a fatbin. With none, the driver compiles `ptx`. */
+  readonly binary: Uint8Array | undefined;
+  readonly kernels: readonly KernelInfo[];
+  readonly symbols: readonly SymbolInfo[];
+  /** The source, the generated C++ and the `headers`, by file name. Files on disk are not here. */
+  readonly sources: ReadonlyMap<string, string>;
+  readonly warnings: readonly Diagnostic[];
+  /** The layouts of `types` and `verify`. */
+  readonly layouts: readonly (Layout | SharedLayout)[];
+}

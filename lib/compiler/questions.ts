@@ -1,0 +1,94 @@
+// What warpkit asks the compiler. A question is a name expression, and its answer a mangled name
+// (see kernels/warpkit/reflect.cuh).
+import { isVoid, leafOf, unpacked, withLeaf, type CppType } from './cpp-type.js';
+import { demangle } from './demangle.js';
+
+export type Answer = { readonly symbol: string } | { readonly error: string };
+
+/** A fact, the compiler's reason for not telling it, or nothing until a pass has asked. */
+export type Told<T> = { readonly fact: T } | { readonly error: string } | undefined;
+
+function argsOf(type: CppType): CppType[] {
+  return type.kind === 'named' ? unpacked(type.args ?? []) : [];
+}
+
+function numbersIn(type: CppType): number[] {
+  return argsOf(type).map((arg) => (arg.kind === 'value' ? Number(arg.text) : NaN));
+}
+
+function described(pair: CppType): CppType {
+  const [type, underlying] = argsOf(pair);
+  const leaf = leafOf(type);
+  return leaf.kind !== 'named' || isVoid(underlying)
+    ? type
+    : withLeaf(type, { ...leaf, underlying });
+}
+
+/** The type of a member, as C++ that can be asked about in turn. */
+export function memberType(struct: string, field: string): string {
+  return `decltype(((${struct}*)0)->${field})`;
+}
+
+export function leafType(type: string): string {
+  return `__wk::leaf<${type}>`;
+}
+
+/**
+ * Gives the answers that there are, and notes the questions that have none yet. Whatever uses it
+ * runs again after each pass of the compiler, until nothing is left open.
+ */
+export class Inquiry {
+  readonly open = new Set<string>();
+
+  constructor(readonly answers: ReadonlyMap<string, Answer>) {}
+
+  /** The symbol of a kernel. Asking instantiates a template. */
+  symbolOf(name: string): Told<string> {
+    return this.#ask(`&${name}`, (symbol) => symbol);
+  }
+
+  /** `kernel` is the type of a pointer to it. */
+  parametersOf(kernel: string): Told<CppType[]> {
+    return this.#tell(`__wk::parameters<${kernel}>`, ([list]) => argsOf(list).map(described));
+  }
+
+  typeOf(variable: string): Told<CppType> {
+    return this.#tell(`__wk::described<decltype(${variable})>`, ([type]) => described(type));
+  }
+
+  shapeOf(struct: string): Told<{ type: CppType; size: number; align: number }> {
+    const question = `${struct}, __wk::numbers<sizeof(${struct}), alignof(${struct})>`;
+    return this.#tell(question, ([type, numbers]) => {
+      const [size, align] = numbersIn(numbers);
+      return { type, size, align };
+    });
+  }
+
+  fieldOf(struct: string, field: string): Told<{ type: CppType; offset: number }> {
+    // NVRTC has no offsetof.
+    const offset = `__wk::numbers<__INTADDR__(&((${struct}*)0)->${field})>`;
+    return this.#tell(`__wk::described<${memberType(struct, field)}>, ${offset}`, (args) => ({
+      type: described(args[0]),
+      offset: numbersIn(args[1])[0],
+    }));
+  }
+
+  #tell<T>(question: string, read: (args: readonly CppType[]) => T): Told<T> {
+    return this.#ask(`&__wk::tell<${question}>`, (symbol) => {
+      const args = demangle(symbol)?.args;
+      return args && read(args);
+    });
+  }
+
+  #ask<T>(expression: string, read: (symbol: string) => T | undefined): Told<T> {
+    const answer = this.answers.get(expression);
+    if (!answer) this.open.add(expression);
+    if (!answer || 'error' in answer) return answer;
+    const fact = read(answer.symbol);
+    return fact === undefined ? { error: `warpkit cannot read ${answer.symbol}` } : { fact };
+  }
+}
+
+export function factOf<T>(told: Told<T>): T | undefined {
+  return told && 'fact' in told ? told.fact : undefined;
+}

@@ -1,0 +1,147 @@
+// Learns the signatures of a source's kernels and the types of its variables.
+//
+// What the source plainly declares is asked about in the pass that compiles it, which is nearly
+// always the only one. What the PTX then shows to have been missed takes a quick second pass.
+import { WarpkitError } from '../errors.js';
+import { isSharedLayout, listed } from '../layout/index.js';
+import { confirmLayouts } from './confirm.js';
+import { cppNameOf, isUsersVariable, kernelOf, symbolOf } from './contents.js';
+import type { Contents, Entry, Variable } from './contents.js';
+import { listText, type CppType } from './cpp-type.js';
+import { demangle } from './demangle.js';
+import { compileError, unplacedError } from './diagnostics.js';
+import type { KernelInfo, SymbolInfo } from './module.js';
+import { isUnknown, type KnownTypes } from './params.js';
+import { factOf, type Inquiry } from './questions.js';
+import type { Request } from './request.js';
+import { outlineSource, type Sighting } from './source-outline.js';
+
+export interface Reflection {
+  readonly kernels: readonly KernelInfo[];
+  readonly symbols: readonly SymbolInfo[];
+}
+
+/** A kernel that was asked about by name. */
+interface Named {
+  readonly name: string;
+  readonly isRequested: boolean;
+  readonly symbol: string | undefined;
+  readonly types: CppType[] | undefined;
+}
+
+export class Reflector {
+  readonly #inSource: Sighting[];
+  #inHeaders: Sighting[] | undefined;
+
+  constructor(
+    readonly request: Request,
+    /** The user's headers. They are read only if the source does not account for everything. */
+    readonly headerTexts: () => string[],
+  ) {
+    this.#inSource = outlineSource(request.sources.get(request.name) ?? '');
+  }
+
+  /** Asks all that can be asked before anything is compiled. */
+  begin(inquiry: Inquiry): { named: Named[]; known: KnownTypes } {
+    const counts = new Map<string, number>();
+    for (const { name } of this.#inSource) counts.set(name, (counts.get(name) ?? 0) + 1);
+    const plain = this.#inSource.filter(
+      (it) => !it.isTemplate && !it.isConditional && counts.get(it.name) === 1,
+    );
+    for (const { kind, name } of plain) if (kind === 'variable') inquiry.typeOf(`::${name}`);
+    const named = [
+      ...this.request.kernels.map((name) => this.#named(inquiry, name, true)),
+      ...plain.flatMap(({ kind, name }) => (kind === 'kernel' ? this.#named(inquiry, name) : [])),
+    ];
+    const confirmed = confirmLayouts(inquiry, this.request);
+    const sharedLayouts = this.request.types.filter(isSharedLayout);
+    return { named, known: { confirmed, sharedLayouts, isForeign: false } };
+  }
+
+  /** The result is whole once the inquiry has nothing left open. */
+  finish(inquiry: Inquiry, { entries, variables }: Contents): Reflection {
+    const { named, known } = this.begin(inquiry);
+    const kernels = entries.map((entry) => {
+      const askedAs = named.filter(({ symbol }) => symbol === entry.symbol);
+      return this.#kernel(inquiry, entry, askedAs, known);
+    });
+    const symbols = variables.filter(isUsersVariable).map((variable) => {
+      return symbolOf(variable, known, this.#variableType(inquiry, variable));
+    });
+    return { kernels, symbols };
+  }
+
+  #named(inquiry: Inquiry, name: string, isRequested = false): Named {
+    const cpp = isRequested ? name : `::${name}`;
+    const symbol = inquiry.symbolOf(cpp);
+    if (isRequested && symbol && 'error' in symbol) {
+      const { name: file, sources } = this.request;
+      const entry = unplacedError(file, `in the kernels option, ${name}: ${symbol.error}`);
+      throw compileError(`${file} has no kernel ${name} to build.`, [entry], sources);
+    }
+    const types = factOf(inquiry.parametersOf(`decltype(&${cpp})`));
+    return { name, isRequested, symbol: factOf(symbol), types };
+  }
+
+  #sightings(isWanted: (sighting: Sighting) => boolean): Sighting[] {
+    const inSource = this.#inSource.filter(isWanted);
+    if (inSource.length > 0) return inSource;
+    this.#inHeaders ??= this.headerTexts().flatMap(outlineSource);
+    return this.#inHeaders.filter(isWanted);
+  }
+
+  #kernel(inquiry: Inquiry, entry: Entry, askedAs: Named[], known: KnownTypes): KernelInfo {
+    const demangled = demangle(entry.symbol);
+    const own = demangled?.name ?? entry.symbol;
+    const bare = own.replace(/<.*/, '');
+    // A name with C linkage does not show its namespace.
+    const sightings = this.#sightings(
+      ({ kind, name }) =>
+        kind === 'kernel' && (name === bare || (!demangled && name.endsWith(`::${bare}`))),
+    ).filter(({ paramNames }) => paramNames.length === entry.slots.length);
+    const name = demangled ? own : (sightings.at(0)?.name ?? own);
+
+    const mangled = demangled?.params;
+    let types = askedAs.at(0)?.types;
+    // A mangled name tells all but which of its named types are enums.
+    if (!types && mangled?.some((type) => isUnknown(type, known)) !== false) {
+      const pointer = mangled ? `void (*)(${listText(mangled)})` : `decltype(&::${name})`;
+      types = factOf(inquiry.parametersOf(pointer));
+    }
+    // Overloads and the branches of an #if may disagree about a name.
+    const paramNames = sightings
+      .at(0)
+      ?.paramNames.map((it, i) =>
+        sightings.every((s) => s.paramNames[i] === it) ? it : undefined,
+      );
+    const aliases = askedAs.filter((it) => it.isRequested).map((it) => it.name);
+    const facts = { name: aliases.at(0) ?? name, aliases: [name, ...aliases], types, paramNames };
+    return checked(kernelOf(entry, known, facts));
+  }
+
+  #variableType(inquiry: Inquiry, { symbol }: Variable): CppType | undefined {
+    const name = cppNameOf(symbol);
+    const isDeclared = this.#sightings((it) => it.kind === 'variable' && it.name === name);
+    return isDeclared.length > 0 ? factOf(inquiry.typeOf(`::${name}`)) : undefined;
+  }
+}
+
+function checked(kernel: KernelInfo): KernelInfo {
+  const shared = kernel.params.filter((param) => param.kind === 'shared');
+  if (shared.length > 1) {
+    throw new WarpkitError(
+      'LAYOUT',
+      `Kernel ${kernel.name} takes the shared layouts ${listed(shared.map(({ type }) => type))}, ` +
+        'which would lie on the same bytes. Put their regions in one layout.',
+    );
+  }
+  const altered = shared.find(({ size, layout }) => size !== layout.parameterSize);
+  if (altered) {
+    throw new WarpkitError(
+      'LAYOUT',
+      `Kernel ${kernel.name} takes ${altered.size} bytes for ${altered.type}, where its layout ` +
+        `passes ${altered.layout.parameterSize}. A macro or an option has changed its generated C++.`,
+    );
+  }
+  return kernel;
+}

@@ -1,0 +1,105 @@
+// What differs between operating systems. No other TypeScript asks which one this is.
+import { readFileSync, type Stats } from 'node:fs';
+import { homedir, tmpdir } from 'node:os';
+import { delimiter, dirname, isAbsolute, join } from 'node:path';
+
+const windows = process.platform === 'win32';
+const arm = process.arch === 'arm64';
+
+/** The bytes of C++'s `long` and `wchar_t`, which NVRTC takes from the host. */
+export const longBytes = windows ? 4 : 8;
+export const wideCharBytes = windows ? 2 : 4;
+
+/** File names of NVIDIA's libraries. That of the builtins holds the major and minor version. */
+export const libraryNames = windows
+  ? {
+      nvrtc: /^nvrtc64_(\d\d)\d_0\.dll$/,
+      builtins: /^nvrtc-builtins64_(\d\d)(\d)\.dll$/,
+      linker: /^nvJitLink_(\d\d)\d_0\.dll$/,
+    }
+  : {
+      nvrtc: /^libnvrtc\.so\.(\d+)/,
+      builtins: /^libnvrtc-builtins\.so\.(\d+)\.(\d+)/,
+      linker: /^libnvJitLink\.so\.(\d+)/,
+    };
+
+/** This machine as conda-forge and NVIDIA's archives name it. They have nothing for macOS. */
+export const packagePlatform = windows
+  ? { conda: 'win-64', archive: 'windows-x86_64' }
+  : process.platform === 'linux'
+    ? {
+        conda: arm ? 'linux-aarch64' : 'linux-64',
+        archive: arm ? 'linux-sbsa' : 'linux-x86_64',
+      }
+    : undefined;
+
+const toolkitTarget = arm ? 'targets/sbsa-linux' : 'targets/x86_64-linux';
+const multiarch = arm ? 'aarch64-linux-gnu' : 'x86_64-linux-gnu';
+
+/** Where a toolkit, a conda prefix or a wheel keeps its libraries and its headers. */
+export const toolkitFolders = windows
+  ? {
+      libraries: ['bin', 'bin/x64', 'bin/x86_64', 'Library/bin', 'Library/bin/x64'],
+      headers: ['include', 'Library/include', 'Library/include/targets/x64'],
+    }
+  : {
+      libraries: [`${toolkitTarget}/lib`, 'lib64', 'lib', `lib/${multiarch}`],
+      headers: [`${toolkitTarget}/include`, 'include'],
+    };
+
+/** Patterns for the folders where NVIDIA's installers put a toolkit. */
+export function usualToolkits(): string[] {
+  const programs = process.env.ProgramFiles ?? 'C:\\Program Files';
+  return windows
+    ? [join(programs, 'NVIDIA GPU Computing Toolkit', 'CUDA', 'v*')]
+    : ['/usr/local/cuda', '/usr/local/cuda-*', '/opt/cuda'];
+}
+
+/** Patterns for the package folders of the Python under `prefix`. */
+export function pythonPackages(prefix: string): string[] {
+  return windows
+    ? [join(prefix, 'Lib', 'site-packages')]
+    : ['site-packages', 'dist-packages'].map((name) => join(prefix, 'lib', 'python3*', name));
+}
+
+/** The absolute folders that a variable such as `PATH` lists. */
+export function foldersIn(variable: string): string[] {
+  return (process.env[variable] ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
+}
+
+/** The folders in which the system's loader would look for NVRTC. */
+export function loaderFolders(): string[] {
+  if (windows) return foldersIn('PATH');
+  let known: string[] = [];
+  try {
+    known = readFileSync('/etc/ld.so.cache', 'latin1').match(/\/[ -~]*\/libnvrtc\.so/g) ?? [];
+  } catch {
+    // Not every system has the loader's cache.
+  }
+  return [...foldersIn('LD_LIBRARY_PATH'), ...known.map(dirname), `/usr/lib/${multiarch}`];
+}
+
+export function executableName(program: string): string {
+  return windows ? `${program}.exe` : program;
+}
+
+export function homeFolder(): string {
+  try {
+    return homedir();
+  } catch {
+    // A container may run as a user who has no home.
+    return join(tmpdir(), `warpkit-${process.getuid?.() ?? 'user'}`);
+  }
+}
+
+/** warpkit's folder among the user's caches. */
+export function userCacheFolder(): string {
+  const chosen = process.env[windows ? 'LOCALAPPDATA' : 'XDG_CACHE_HOME'];
+  const usual = process.platform === 'darwin' ? 'Library/Caches' : '.cache';
+  return join(chosen && isAbsolute(chosen) ? chosen : join(homeFolder(), usual), 'warpkit');
+}
+
+/** Whether only this user can have written a file. On Windows the profile's own rules see to it. */
+export function isPrivate(file: Stats): boolean {
+  return windows || (file.uid === process.getuid?.() && (file.mode & 0o022) === 0);
+}

@@ -1,0 +1,87 @@
+// The places where NVRTC may be, in the order that they are tried.
+import { existsSync, readdirSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import * as platform from '../platform.js';
+
+export interface Place {
+  /** Why it is looked at, such as `CUDA_HOME`. */
+  readonly origin: string;
+  readonly path: string;
+  readonly libraryFolders: readonly string[];
+  readonly headerFolders: readonly string[];
+}
+
+/** Where `warpkit setup` installs, in one folder for each version. */
+export function installFolder(): string {
+  return join(platform.userCacheFolder(), 'toolchains');
+}
+
+export function listFolder(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
+}
+
+/** The paths that fit a pattern whose parts may end in `*`, the highest version first. */
+function expand(pattern: string): string[] {
+  if (!pattern.includes('*')) return [pattern];
+  const name = basename(pattern);
+  const padded = (text: string) => text.replace(/\d+/g, (digits) => digits.padStart(6, '0'));
+  return expand(dirname(pattern)).flatMap((parent) => {
+    if (!name.endsWith('*')) return join(parent, name);
+    return listFolder(parent)
+      .filter((entry) => entry.startsWith(name.slice(0, -1)))
+      .sort((a, b) => (padded(a) < padded(b) ? 1 : -1))
+      .map((entry) => join(parent, entry));
+  });
+}
+
+export function placeAt(origin: string, path: string, roots: readonly string[] = [path]): Place {
+  const under = (folders: string[]) => roots.flatMap((root) => folders.map((f) => join(root, f)));
+  return {
+    origin,
+    path,
+    libraryFolders: under(platform.toolkitFolders.libraries),
+    headerFolders: under(platform.toolkitFolders.headers),
+  };
+}
+
+function* wheels(): Generator<Place> {
+  const prefixes = [
+    ...platform.foldersIn('VIRTUAL_ENV'),
+    ...platform.foldersIn('CONDA_PREFIX'),
+    join(platform.homeFolder(), '.local'),
+    ...platform.foldersIn('PATH').map(dirname),
+  ];
+  const patterns = [...new Set(prefixes)].flatMap(platform.pythonPackages);
+  for (const packages of [...platform.foldersIn('PYTHONPATH'), ...patterns.flatMap(expand)]) {
+    const nvidia = join(packages, 'nvidia');
+    // From CUDA 13 the wheels share one folder; before, each has its own.
+    for (const shared of expand(join(nvidia, 'cu1*'))) yield placeAt('pip', shared);
+    if (existsSync(join(nvidia, 'cuda_nvrtc'))) {
+      const parts = ['cuda_nvrtc', 'cuda_runtime', 'cuda_cccl', 'cuda_nvcc', 'nvjitlink'];
+      const roots = parts.map((part) => join(nvidia, part));
+      yield placeAt('pip', nvidia, roots);
+    }
+  }
+}
+
+/** Lazy, since the first place usually serves and start-up time counts. */
+export function* places(): Generator<Place> {
+  for (const variable of ['WARPKIT_CUDA_HOME', 'CUDA_HOME', 'CUDA_PATH', 'CONDA_PREFIX']) {
+    const path = process.env[variable];
+    if (path) yield placeAt(variable, resolve(path));
+  }
+  const installed = expand(join(installFolder(), 'cuda-*'));
+  for (const path of installed.length > 0 ? installed : [installFolder()]) {
+    yield placeAt('warpkit setup', path);
+  }
+  yield* wheels();
+  for (const path of platform.usualToolkits().flatMap(expand)) yield placeAt('toolkit', path);
+  for (const path of new Set(platform.loaderFolders())) {
+    const headerFolders = [join(path, '../include'), join(path, '../../include')];
+    yield { origin: "loader's path", path, libraryFolders: [path], headerFolders };
+  }
+}
