@@ -34,6 +34,9 @@ enum class Ordering : uint8_t {
 
 enum class Scope : uint8_t { kBlock, kDevice, kSystem };
 
+// The store of a cp.async is reported twice: without values when it is issued, and when it lands.
+enum class Async : uint8_t { kNo, kIssued, kLanded };
+
 // One instruction's access to one piece of memory, already known to be in bounds and aligned. Lanes
 // that reach different allocations or spaces come as separate accesses. Local memory and parameters
 // are private or read-only, and are not reported.
@@ -52,9 +55,12 @@ struct Access {
   bool returnsValue;  // False for an atomic whose result is unused.
   bool consecutive;   // Each lane's offset is that of the lowest lane, plus `bytes` for each step.
   Allocation* allocation;   // Null in shared memory. It outlives the grid's hooks.
-  const std::byte* memory;  // The allocation's bytes, or the block's packed shared memory.
+  std::byte* memory;        // The allocation's bytes, or the block's packed shared memory.
   const uint64_t* offsets;  // Into `memory`, by lane; meaningless outside `lanes`.
   const std::byte* values;  // Of a store: lane n writes the bytes at values + n * bytes.
+  Async async;
+  bool mbarrier;
+  uint32_t hints;  // What the lowering was told to pass on for this instruction.
 };
 
 // What a hook may ask about its block.
@@ -79,7 +85,7 @@ class BlockObserver {
   virtual void endBlock() = 0;
   virtual void exit(uint32_t warp, LaneMask lanes) = 0;
 
-  // Before it takes effect. cp.async is a load and a store, reported when it is waited for.
+  // Before it takes effect. A cp.async reads when it is issued and lands when it is waited for.
   virtual void access(const Access& access) = 0;
   virtual void fence(uint32_t pc, uint32_t warp, LaneMask lanes, Ordering, Scope) = 0;
 
@@ -87,7 +93,8 @@ class BlockObserver {
   virtual void warpSync(uint32_t pc, uint32_t warp, LaneMask lanes, bool ordersMemory) = 0;
 
   // The lanes reach one of the 16 block barriers. With bar.arrive they do not wait. An mbarrier is
-  // reported as accesses instead: arriving is a releasing atomic, and testing an acquiring load.
+  // reported as accesses instead: arriving is a releasing atomic, and a test that passes is an
+  // acquiring load.
   virtual void arrive(uint32_t pc, uint32_t barrier, uint32_t warp, LaneMask lanes, bool waits) = 0;
   // All who were to arrive have, and those who waited go on: waiting[w] are the lanes of warp w.
   // `wholeBlock`: they are all the threads that have not exited.

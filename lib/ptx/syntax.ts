@@ -1,0 +1,127 @@
+/** PTX as it is written. Names are not resolved, and no opcode is known. */
+
+/** A float literal. `0f…` keeps its 32 bits exactly; all others are doubles. */
+export interface FloatLiteral {
+  readonly kind: 'float';
+  readonly width: 32 | 64;
+  readonly bits: bigint;
+}
+
+export interface IntegerLiteral {
+  readonly kind: 'integer';
+  readonly value: bigint;
+}
+
+export type Literal = IntegerLiteral | FloatLiteral;
+
+/** A register, variable, function or label, with any `.x` or `.b0` after it. */
+export interface Name {
+  readonly kind: 'name';
+  readonly name: string;
+  readonly prefix?: '!' | '-';
+  /** `name+4`, in bytes. */
+  readonly offset?: bigint;
+  /** `name[1]`, in elements. */
+  readonly index?: bigint;
+}
+
+export interface Address {
+  readonly kind: 'address';
+  readonly base?: string;
+  readonly offset: bigint;
+}
+
+/** `{a, b}`, `(a, b)`, `a|b`, and the `[texture, {x, y}]` of textures and tensors. */
+export interface Group {
+  readonly kind: 'vector' | 'list' | 'pair' | 'coordinates';
+  readonly items: readonly Operand[];
+}
+
+export type Operand = Literal | Name | Address | Group;
+
+/** From `.loc`. */
+export interface Location {
+  readonly file: number;
+  readonly line: number;
+  readonly inlinedAt?: Location;
+}
+
+export interface Instruction {
+  readonly kind: 'instruction';
+  /** With its modifiers: `ld.shared.u32`. A marker comment `// wk:index a, b` is `wk:index`. */
+  readonly opcode: string;
+  readonly operands: readonly Operand[];
+  readonly guard?: Name;
+  readonly ptxLine: number;
+  readonly location?: Location;
+}
+
+/** The address of a variable or function in an initialiser; with `byte`, that one byte of it. */
+export interface SymbolAddress {
+  readonly kind: 'symbol';
+  readonly name: string;
+  readonly offset: bigint;
+  readonly byte?: number;
+}
+
+export type Initializer = Literal | SymbolAddress | readonly Initializer[];
+
+export type StateSpace = 'reg' | 'param' | 'local' | 'shared' | 'global' | 'const';
+
+export type Linkage = 'internal' | 'visible' | 'weak' | 'extern';
+
+export interface Variable {
+  readonly kind: 'variable';
+  readonly name: string;
+  readonly space: StateSpace;
+  readonly linkage: Linkage;
+  /** Without its dot: `u32`, `pred`, `texref`. */
+  readonly type: string;
+  /** 1 unless it is a vector. */
+  readonly components: number;
+  /** Zero stands for `[]`. */
+  readonly dimensions: readonly number[];
+  /** `%r<4>` declares `%r0` to `%r3`. */
+  readonly count?: number;
+  readonly align?: number;
+  readonly managed: boolean;
+  readonly initializer?: Initializer;
+  readonly ptxLine: number;
+}
+
+export interface Label {
+  readonly kind: 'label';
+  readonly name: string;
+  /** From `.branchtargets`. */
+  readonly targets?: readonly string[];
+  readonly ptxLine: number;
+}
+
+export interface Block {
+  readonly kind: 'block';
+  readonly body: readonly Statement[];
+}
+
+export type Statement = Instruction | Variable | Label | Block;
+
+export interface FunctionDefinition {
+  readonly name: string;
+  readonly isKernel: boolean;
+  readonly linkage: Linkage;
+  readonly results: readonly Variable[];
+  readonly parameters: readonly Variable[];
+  /** Such as `maxntid`, with its numbers. */
+  readonly directives: ReadonlyMap<string, readonly number[]>;
+  /** Absent from a declaration. */
+  readonly body?: readonly Statement[];
+  readonly ptxLine: number;
+}
+
+export interface PtxModule {
+  readonly addressSize: number;
+  readonly files: ReadonlyMap<number, string>;
+  readonly variables: readonly Variable[];
+  readonly functions: readonly FunctionDefinition[];
+  /** From `.alias`: the other name of a function, and its own. */
+  readonly aliases: ReadonlyMap<string, string>;
+}
