@@ -16,6 +16,12 @@ WK_DEVICE T reduce(BlockScratch<S> scratch, T value, Op op = {}) {
   return detail::ScratchTeam<S>(scratch).reduce(value, op);
 }
 
+// A little cheaper than reduce, but only thread 0 gets the result.
+template <class S, class T, class Op = Sum>
+WK_DEVICE T reduce_to_first(BlockScratch<S> scratch, T value, Op op = {}) {
+  return detail::ScratchTeam<S>(scratch).reduce_to_first(value, op);
+}
+
 template <class S, class T, class Op = Sum>
 WK_DEVICE T inclusive_scan(BlockScratch<S> scratch, T value, Op op = {},
                            detail::plain<T>* total = nullptr) {

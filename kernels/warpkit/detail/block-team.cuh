@@ -25,18 +25,21 @@ class ScratchTeam : public BlockTeam {
 
   template <class T, class Op>
   WK_DEVICE T reduce(T value, Op op) const {
-    if constexpr (has_redux<T, Op>) {
-      value = redux(value, op);
-    } else {
-      value = reduce_lanes(value, lane_count(), op);
-    }
-    publish(value, lane_rank() == 0);
+    value = publish_reduction(value, op);
     if (warp_rank() == 0) {
       value = reduce_warps(gather(value), op);
       if (rank() == 0) slot<T>(0) = value;
     }
     sync();
     return slot<T>(0);
+  }
+
+  // With nothing to hand back, the other warps go on while the first one finishes.
+  template <class T, class Op>
+  WK_DEVICE T reduce_to_first(T value, Op op) const {
+    value = gather(publish_reduction(value, op));
+    sync();
+    return warp_rank() == 0 ? reduce_warps(value, op) : value;
   }
 
   template <class T, class Op>
@@ -82,6 +85,17 @@ class ScratchTeam : public BlockTeam {
     sync();
   }
 
+  template <class T, class Op>
+  WK_DEVICE T publish_reduction(T value, Op op) const {
+    if constexpr (has_redux<T, Op>) {
+      value = redux(value, op);
+    } else {
+      value = reduce_lanes(value, lane_count(), op);
+    }
+    publish(value, lane_rank() == 0);
+    return value;
+  }
+
   // In the first warp: lane w takes warp w's total. Lane 0 and the spare lanes keep `value`.
   template <class T>
   WK_DEVICE T gather(const T& value) const {
@@ -90,6 +104,8 @@ class ScratchTeam : public BlockTeam {
 
   template <class T, class Op>
   WK_DEVICE T reduce_warps(const T& value, Op op) const {
+    // The compiler cannot see that a whole warp comes here, and would test before every shuffle.
+    __syncwarp();
     if constexpr (has_redux<T, Op>) {
       // The spare lanes repeat the first warp's total, which only a sum would count again.
       return redux(same<Op, Sum> && rank() >= warp_count() ? T{0} : value, op);
