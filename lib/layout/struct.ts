@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { WarpkitError } from '../errors.js';
-import { show } from '../validate.js';
+import { requireKnownKeys, show } from '../validate.js';
 import { structSource } from './declarator.js';
 import { alignUp, assertLayout, BaseLayout, type Layout, type Member } from './layout.js';
 import { checkLimit, LIMITS } from './limits.js';
@@ -33,6 +33,7 @@ export class StructLayout<F extends Fields = Fields> extends BaseLayout {
     super();
     checkTypeName('A struct', name);
     const owner = `struct ${name}`;
+    requireKnownKeys(`The options of ${owner}`, options, ['align'], 'LAYOUT');
     const entries = namedParts(owner, 'field', fields);
     let end = 0;
     this.members = Object.freeze(

@@ -34,12 +34,12 @@ class ScratchTeam : public BlockTeam {
     return slot<T>(0);
   }
 
-  // With nothing to hand back, the other warps go on while the first one finishes.
   template <class T, class Op>
   WK_DEVICE T reduce_to_first(T value, Op op) const {
-    value = gather(publish_reduction(value, op));
+    value = publish_reduction(value, op);
+    if (warp_rank() == 0) value = reduce_warps(gather(value), op);
     sync();
-    return warp_rank() == 0 ? reduce_warps(value, op) : value;
+    return value;
   }
 
   template <class T, class Op>
@@ -104,8 +104,6 @@ class ScratchTeam : public BlockTeam {
 
   template <class T, class Op>
   WK_DEVICE T reduce_warps(const T& value, Op op) const {
-    // The compiler cannot see that a whole warp comes here, and would test before every shuffle.
-    __syncwarp();
     if constexpr (has_redux<T, Op>) {
       // The spare lanes repeat the first warp's total, which only a sum would count again.
       return redux(same<Op, Sum> && rank() >= warp_count() ? T{0} : value, op);

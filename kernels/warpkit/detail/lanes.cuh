@@ -51,13 +51,16 @@ WK_DEVICE T redux(T value, Op) {
   }
 }
 
-// Lane 0 gets the reduction of lanes [0, count). `Few` stops after the steps that `count` needs,
-// which pays where it is usually well below 32.
+// Most blocks have no more warps than this, so combining their totals can stop two steps early.
+// Testing before every step would cost more than it saves.
+constexpr unsigned kFewLanes = 8;
+
+// Lane 0 gets the reduction of lanes [0, count). `Few` says that `count` is usually small.
 template <bool Few = false, class T, class Op>
 WK_DEVICE T reduce_lanes(T value, unsigned count, Op op) {
 #pragma unroll
   for (unsigned by = 1; by < kWarpSize; by *= 2) {
-    if (Few && by >= count) break;
+    if (Few && by == kFewLanes && count <= kFewLanes) break;
     value = combine_with_later(value, by, count - 1, op);
   }
   return value;
@@ -68,7 +71,7 @@ template <class T, class Op>
 WK_DEVICE T scan_lanes(T value, unsigned count, Op op) {
 #pragma unroll
   for (unsigned by = 1; by < kWarpSize; by *= 2) {
-    if (by >= count) break;
+    if (by == kFewLanes && count <= kFewLanes) break;
     value = combine_with_earlier(value, by, op);
   }
   return value;

@@ -1,7 +1,7 @@
 /** The kinds of region that a shared layout can hold, besides plain layouts. */
 import { inspect } from 'node:util';
 import { WarpkitError } from '../../errors.js';
-import { show } from '../../validate.js';
+import { requireKnownKeys, show } from '../../validate.js';
 import { assertLayout, isLayout, type Layout } from '../layout.js';
 import { checkCount, checkLimit, LIMITS } from '../limits.js';
 import { namedParts } from '../names.js';
@@ -154,9 +154,10 @@ export function tile<T extends Layout>(
   element: T,
   rows: number,
   cols: number,
-  options?: { readonly pitch?: number },
+  options: { readonly pitch?: number } = {},
 ): TileRegion<T> {
-  return new TileRegion(element, rows, cols, options?.pitch);
+  requireKnownKeys('The options of a tile', options, ['pitch'], 'LAYOUT');
+  return new TileRegion(element, rows, cols, options.pitch);
 }
 
 /** Sets of regions that use the same bytes in turn, with a barrier between the turns. */
