@@ -22,6 +22,7 @@ export interface Built {
   readonly module: CompiledModule & { readonly ptx: string };
   /** Empty except for an optimisable part, where the toolchain has a linker. */
   readonly ltoIr: Uint8Array;
+  readonly lacking: Reflection['lacking'];
 }
 
 /** Only what NVRTC said is cached. What warpkit makes of it is worked out afresh each time. */
@@ -54,7 +55,7 @@ class Build {
     readonly toolchain: Toolchain,
     readonly goal: Goal,
   ) {
-    this.#reflector = new Reflector(request, () => this.#headerTexts());
+    this.#reflector = new Reflector(request, goal !== 'program', () => this.#headerTexts());
     const inquiry = new Inquiry(new Map());
     this.#reflector.begin(inquiry);
     this.#firstQuestions = inquiry.open;
@@ -141,7 +142,7 @@ class Build {
     return [...given.map(([, text]) => text), ...onDisk];
   }
 
-  #built({ arch, log }: Output, { ptx, cubin, ltoIr }: Code, reflection: Reflection): Built {
+  #built({ arch, log }: Output, { ptx, cubin, ltoIr }: Code, { lacking, ...found }: Reflection): Built {
     const { name, sources, types, verify } = this.request;
     const warnings = usersEntries(log, this.request, this.toolchain)
       .filter(({ severity }) => severity === 'warning')
@@ -154,8 +155,7 @@ class Build {
     const layouts = [...types, ...verify.map(({ layout }) => layout)];
     const binary = cubin.length > 0 ? cubin : undefined;
     return {
-      module: { name, arch, ptx, binary, ...reflection, sources, warnings, layouts },
-      ltoIr,
+      module: { name, arch, ptx, binary, ...found, sources, warnings, layouts }, lacking, ltoIr,
     };
   }
 }

@@ -31,6 +31,8 @@ export interface PtxOutline {
   readonly version: string;
   readonly target: string;
   readonly declarations: readonly PtxDeclaration[];
+  /** The text of the other statements, such as `.file` and `.section`. */
+  readonly others: readonly string[];
 }
 
 /** A name, but not a directive, a modifier or part of a number. */
@@ -127,6 +129,7 @@ export function outlinePtx(ptx: string, file: string): PtxOutline {
   if (!version || !target) throw refusal(0, 'PTX starts with .version and .target');
 
   const declarations: PtxDeclaration[] = [];
+  const others: string[] = [];
   const next = /\S/g;
   while (next.test(code)) {
     const start = (oneLiners.lastIndex = next.lastIndex - 1);
@@ -134,10 +137,13 @@ export function outlinePtx(ptx: string, file: string): PtxOutline {
     const end = isOneLiner ? oneLiners.lastIndex : endOf(code, start);
     if (end === undefined)
       throw refusal(start, 'this declaration has no end; is the PTX cut short?');
-    if (!isOneLiner) declarations.push(...declarationsIn(code.slice(start, end), start));
+    const declared = isOneLiner ? [] : declarationsIn(code.slice(start, end), start);
+    declarations.push(...declared);
+    const text = declared.length > 0 ? '' : ptx.slice(start, end);
+    if (/^\.(?!version|target|address_size)/.test(text)) others.push(text);
     next.lastIndex = end;
   }
-  return { version, target, declarations };
+  return { version, target, declarations, others };
 }
 
 export function isPtx(text: string): boolean {

@@ -92,3 +92,7 @@ export class Inquiry {
 export function factOf<T>(told: Told<T>): T | undefined {
   return told && 'fact' in told ? told.fact : undefined;
 }
+
+export function errorOf(told: Told<unknown>): string | undefined {
+  return told && 'error' in told ? told.error : undefined;
+}

@@ -12,13 +12,15 @@ import { demangle } from './demangle.js';
 import { compileError, unplacedError } from './diagnostics.js';
 import type { KernelInfo, SymbolInfo } from './module.js';
 import { isUnknown, type KnownTypes } from './params.js';
-import { factOf, type Inquiry } from './questions.js';
+import { errorOf, factOf, type Inquiry } from './questions.js';
 import type { Request } from './request.js';
 import { outlineSource, type Sighting } from './source-outline.js';
 
 export interface Reflection {
   readonly kernels: readonly KernelInfo[];
   readonly symbols: readonly SymbolInfo[];
+  /** What `kernels` and `verify` name and the source does not have. Another part of a link may. */
+  readonly lacking: readonly { readonly name: string; readonly error: WarpkitError }[];
 }
 
 /** A kernel that was asked about by name. */
@@ -35,6 +37,7 @@ export class Reflector {
 
   constructor(
     readonly request: Request,
+    readonly isPart: boolean,
     /** The user's headers. They are read only if the source does not account for everything. */
     readonly headerTexts: () => string[],
   ) {
@@ -42,7 +45,7 @@ export class Reflector {
   }
 
   /** Asks all that can be asked before anything is compiled. */
-  begin(inquiry: Inquiry): { named: Named[]; known: KnownTypes } {
+  begin(inquiry: Inquiry): { named: Named[]; known: KnownTypes; lacking: Reflection['lacking'] } {
     const counts = new Map<string, number>();
     for (const { name } of this.#inSource) counts.set(name, (counts.get(name) ?? 0) + 1);
     const plain = this.#inSource.filter(
@@ -53,14 +56,17 @@ export class Reflector {
       ...this.request.kernels.map((name) => this.#named(inquiry, name, true)),
       ...plain.flatMap(({ kind, name }) => (kind === 'kernel' ? this.#named(inquiry, name) : [])),
     ];
-    const confirmed = confirmLayouts(inquiry, this.request);
+    const lacking = this.#lacking(inquiry);
+    if (lacking.length > 0 && !this.isPart) throw lacking[0].error;
+    const verify = this.request.verify.filter(({ type }) => !lacking.some((it) => it.name === type));
+    const confirmed = confirmLayouts(inquiry, { ...this.request, verify });
     const sharedLayouts = this.request.types.filter(isSharedLayout);
-    return { named, known: { confirmed, sharedLayouts, isForeign: false } };
+    return { named, lacking, known: { confirmed, sharedLayouts, isForeign: false } };
   }
 
   /** The result is whole once the inquiry has nothing left open. */
   finish(inquiry: Inquiry, { entries, variables }: Contents): Reflection {
-    const { named, known } = this.begin(inquiry);
+    const { named, known, lacking } = this.begin(inquiry);
     const kernels = entries.map((entry) => {
       const askedAs = named.filter(({ symbol }) => symbol === entry.symbol);
       return this.#kernel(inquiry, entry, askedAs, known);
@@ -68,17 +74,33 @@ export class Reflector {
     const symbols = variables.filter(isUsersVariable).map((variable) => {
       return symbolOf(variable, known, this.#variableType(inquiry, variable));
     });
-    return { kernels, symbols };
+    return { kernels, symbols, lacking };
+  }
+
+  #lacking(inquiry: Inquiry): Reflection['lacking'] {
+    const { name: file, sources, kernels, verify } = this.request;
+    return [
+      ...kernels.flatMap((name) => {
+        const reason = errorOf(inquiry.symbolOf(name));
+        if (reason === undefined) return [];
+        const entry = unplacedError(file, `in the kernels option, ${name}: ${reason}`);
+        const summary = `${file} has no kernel ${name} to build.`;
+        return { name, error: compileError(summary, [entry], sources) };
+      }),
+      ...verify.flatMap(({ type: name }) => {
+        const reason = errorOf(inquiry.shapeOf(name));
+        if (reason === undefined) return [];
+        const message =
+          `verify names ${name}, which ${file} does not define (${reason}). ` +
+          'Give its C++ name as { type, layout }, or put it in types to have it generated.';
+        return { name, error: new WarpkitError('LAYOUT', message) };
+      }),
+    ];
   }
 
   #named(inquiry: Inquiry, name: string, isRequested = false): Named {
     const cpp = isRequested ? name : `::${name}`;
     const symbol = inquiry.symbolOf(cpp);
-    if (isRequested && symbol && 'error' in symbol) {
-      const { name: file, sources } = this.request;
-      const entry = unplacedError(file, `in the kernels option, ${name}: ${symbol.error}`);
-      throw compileError(`${file} has no kernel ${name} to build.`, [entry], sources);
-    }
     const types = factOf(inquiry.parametersOf(`decltype(&${cpp})`));
     return { name, isRequested, symbol: factOf(symbol), types };
   }

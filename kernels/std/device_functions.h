@@ -1,0 +1,2 @@
+// NVRTC has the device's part of this header built in.
+#pragma once

@@ -1,0 +1,2 @@
+// NVRTC has malloc, free and abs built in.
+#pragma once
