@@ -9,7 +9,7 @@ const Ray = struct('Ray', { origin: Vec3, direction: Vec3, bounces: i32 });
 type Ray = Infer<typeof Ray>;
 
 const COUNT = 1_000_000;
-const ROUNDS = 15;
+const ROUNDS = 7;
 const WORDS = Ray.size / 4;
 
 setFlagsFromString('--expose-gc');
