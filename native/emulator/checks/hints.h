@@ -1,0 +1,34 @@
+// What the code around an access says about it. lib/emulator/findings/access-hints.ts works it out.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+namespace warpkit::emulator::checks {
+
+class Hints {
+ public:
+  explicit Hints(uint32_t bits) : bits_(bits) {}
+
+  // A volatile load whose value is computed with, and not tested as a flag would be.
+  bool readsData() const { return bits_ & 1; }
+  // A plain load that only guesses the value for an atomic which follows, as in a CAS loop.
+  bool guessesForAtomic() const { return bits_ & 2; }
+  // An atomic that changes nothing, such as atomicAdd(p, 0).
+  bool onlyReads() const { return bits_ & 4; }
+  // One of several loads that copy an object.
+  bool isPartOfCopy() const { return bits_ & 8; }
+  // An atomic exchange whose result is unused.
+  bool overwrites() const { return bits_ & 16; }
+
+  // The kernel parameter from which the address is derived.
+  std::optional<unsigned> parameter() const {
+    const unsigned number = bits_ >> 8;
+    return number ? std::optional(number - 1) : std::nullopt;
+  }
+
+ private:
+  uint32_t bits_;
+};
+
+}  // namespace warpkit::emulator::checks

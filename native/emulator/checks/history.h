@@ -1,0 +1,131 @@
+// The earlier accesses to a line that a later one could race with.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "emulator/checks/clock.h"
+#include "emulator/checks/footprint.h"
+#include "emulator/checks/sites.h"
+
+namespace warpkit::emulator::checks {
+
+// result_json.cc names them in this order.
+enum class Role : uint8_t {
+  kRead,
+  kVolatileRead,  // Of data. A volatile read of a flag is a kAtomicRead.
+  kAtomicRead,
+  kWrite,
+  kVolatileWrite,
+  kAtomicWrite,
+  kUpdate,  // An atomic read-modify-write.
+};
+constexpr unsigned kRoles = 7;
+
+constexpr bool writes(Role role) { return role >= Role::kWrite; }
+constexpr bool isPlain(Role role) { return role == Role::kRead || role == Role::kWrite; }
+
+// One instruction's access to a line.
+struct Record {
+  enum Flag : uint8_t {
+    kBlockScope = 1,  // Atomic only towards its own block.
+    kObserves = 2,    // A strong access that learns the value.
+    kSameValue = 4,   // Another thread stores the same value, unordered with this store.
+    kStandsIn = 8,    // For records like it, of unknown threads, that were dropped.
+  };
+
+  ByteMask bytes;
+  Time time;
+  LaneMask lanes;
+  uint32_t block;
+  SiteId site;
+  uint8_t warp;
+  uint8_t share;
+  Role role;
+  uint8_t flags;
+
+  Footprint footprint() const { return {bytes, lanes, share}; }
+
+  // Two accesses that are both safe never race.
+  bool isSafe() const {
+    return !isPlain(role) && role != Role::kVolatileRead && !(flags & kBlockScope);
+  }
+};
+
+// Oldest first. Its size is bounded however often the line is touched: see `thin`.
+class History {
+ public:
+  History() : single_{} {}
+  ~History();
+  History(const History&) = delete;
+  History& operator=(const History&) = delete;
+
+  bool empty() const { return size_ == 0; }
+  Record* begin() { return capacity_ > 1 ? many_ : &single_; }
+  Record* end() { return begin() + size_; }
+  Record& newest() { return end()[-1]; }
+
+  // The bytes of `access` that have a record of a role that could conflict with it.
+  ByteMask contested(const Record& access) const {
+    return access.bytes & (writes(access.role) ? touched_ : written_) &
+           (access.isSafe() ? unsafe_ : kWholeLine);
+  }
+
+  void add(const Record& record) {
+    if (size_ == 0 || !absorb(newest(), record)) {
+      if (size_ == capacity_) makeRoom();
+      begin()[size_++] = record;
+    }
+    touched_ |= record.bytes;
+    if (writes(record.role)) written_ |= record.bytes;
+    if (!record.isSafe()) unsafe_ |= record.bytes;
+  }
+
+  // A plain store that has been checked against a record races with whatever that record would,
+  // so it replaces those that it covers.
+  void dropCoveredBy(const Record& store);
+
+  void clear() {
+    size_ = 0;
+    touched_ = written_ = unsafe_ = 0;
+  }
+
+  // For global memory, where blocks meet. It is held for nanoseconds, so waiters spin.
+  void lock() {
+    if (locked_.exchange(true, std::memory_order_acquire)) waitForLock();
+  }
+  void unlock() { locked_.store(false, std::memory_order_release); }
+
+ private:
+  // A loop that comes back to a line needs no second record.
+  static bool absorb(Record& last, const Record& next) {
+    if (last.site != next.site || last.lanes != next.lanes || last.warp != next.warp ||
+        last.block != next.block || last.share != next.share || last.flags != next.flags ||
+        last.role != next.role) {
+      return false;
+    }
+    if (last.bytes == next.bytes) {
+      last.time = next.time;
+      return true;
+    }
+    if (last.share != 0 || last.time != next.time || last.flags != 0) return false;
+    last.bytes |= next.bytes;
+    return true;
+  }
+
+  void makeRoom();
+  void thin();
+  void waitForLock();
+
+  union {
+    Record single_;  // Most lines of global memory never have a second.
+    Record* many_;
+  };
+  ByteMask touched_ = 0, written_ = 0, unsafe_ = 0;
+  uint16_t size_ = 0, capacity_ = 1;
+  std::atomic<bool> locked_{false};
+};
+
+static_assert(sizeof(History) == kLineBytes, "the checks' memory is meant to match the kernel's");
+
+}  // namespace warpkit::emulator::checks

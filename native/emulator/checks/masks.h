@@ -1,0 +1,60 @@
+// Sets of lanes, and sets of the bytes of a line, as the bits of an integer.
+#pragma once
+
+#include <cstdint>
+
+#include "emulator/alu/alu.h"
+
+#ifdef _MSC_VER
+#include <intrin.h>
+#endif
+
+namespace warpkit::emulator::checks {
+
+// The checks keep their state for each aligned line of memory. Bit n stands for its byte n.
+using ByteMask = uint64_t;
+constexpr unsigned kLineBytes = 64;
+constexpr ByteMask kWholeLine = ~ByteMask{0};
+
+// `bits` is not zero.
+inline unsigned lowestBit(uint64_t bits) {
+#ifdef _MSC_VER
+  unsigned long index;
+  _BitScanForward64(&index, bits);
+  return index;
+#else
+  return __builtin_ctzll(bits);
+#endif
+}
+
+inline unsigned countBits(uint64_t bits) {
+  bits -= bits >> 1 & 0x5555'5555'5555'5555;
+  bits = (bits & 0x3333'3333'3333'3333) + (bits >> 2 & 0x3333'3333'3333'3333);
+  return ((bits + (bits >> 4)) & 0x0f0f'0f0f'0f0f'0f0f) * 0x0101'0101'0101'0101 >> 56;
+}
+
+// `count` is from 1 to 64 - first.
+inline uint64_t bitRun(unsigned first, unsigned count) {
+  return ~uint64_t{0} >> (64 - count) << first;
+}
+
+inline uint64_t bitsBelow(unsigned bit) { return (uint64_t{1} << bit) - 1; }
+
+inline LaneMask laneBit(unsigned lane) { return LaneMask{1} << lane; }
+
+// The positions of the set bits, lowest first, for a range-for.
+class Bits {
+ public:
+  explicit Bits(uint64_t bits) : bits_(bits) {}
+
+  Bits begin() const { return *this; }
+  Bits end() const { return Bits(0); }
+  unsigned operator*() const { return lowestBit(bits_); }
+  void operator++() { bits_ &= bits_ - 1; }
+  bool operator!=(Bits other) const { return bits_ != other.bits_; }
+
+ private:
+  uint64_t bits_;
+};
+
+}  // namespace warpkit::emulator::checks

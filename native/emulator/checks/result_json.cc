@@ -1,0 +1,166 @@
+// Writes what lib/emulator/findings/raw-result.ts declares.
+#include <algorithm>
+
+#include "emulator/checks/grid_checker.h"
+#include "emulator/checks/json.h"
+#include "emulator/checks/watch.h"
+
+namespace warpkit::emulator::checks {
+
+namespace {
+
+constexpr const char* kRoleNames[kRoles] = {
+    "read", "volatile-read", "atomic-read", "write", "volatile-write", "atomic-write", "update"};
+constexpr const char* kFindingNames[] = {"race", "copy-in-flight", "unwritten", "outside-window",
+                                         "barrier-mismatch"};
+
+const char* nameOf(FaultKind kind) {
+  switch (kind) {
+    case FaultKind::kOutOfBounds:
+      return "out-of-bounds";
+    case FaultKind::kUseAfterFree:
+      return "use-after-free";
+    case FaultKind::kMisaligned:
+      return "misaligned";
+    case FaultKind::kReadOnly:
+      return "read-only";
+    case FaultKind::kBadIndex:
+      return "bad-index";
+    case FaultKind::kBadFree:
+      return "bad-free";
+    case FaultKind::kBadJump:
+      return "bad-jump";
+    case FaultKind::kStackOverflow:
+      return "stack-overflow";
+    case FaultKind::kBarrier:
+      return "barrier";
+    case FaultKind::kWarpMask:
+      return "warp-mask";
+    case FaultKind::kAssert:
+      return "assert";
+    case FaultKind::kTrap:
+      return "trap";
+    case FaultKind::kTimeout:
+      return "timeout";
+    case FaultKind::kOutOfMemory:
+      return "out-of-memory";
+  }
+  return "trap";
+}
+
+const char* nameOf(Space space) {
+  constexpr const char* kNames[] = {"global",   "shared",    "local",
+                                    "constant", "parameter", "generic"};
+  return kNames[static_cast<unsigned>(space)];
+}
+
+const char* nameOf(MemoryKind kind) {
+  constexpr const char* kNames[] = {"device", "pinned", "managed", "variable", "constant", "heap"};
+  return kNames[static_cast<unsigned>(kind)];
+}
+
+const char* nameOf(Role role) { return kRoleNames[static_cast<unsigned>(role)]; }
+
+Role roleOf(AccessKind kind) {
+  return kind == AccessKind::kLoad    ? Role::kRead
+         : kind == AccessKind::kStore ? Role::kWrite
+                                      : Role::kUpdate;
+}
+
+template <class Integers>
+std::string numbers(const Integers& integers) {
+  return jsonArray(integers, [](auto integer) { return std::to_string(integer); });
+}
+
+std::string toJson(Dim3 size) { return numbers(std::array{size.x, size.y, size.z}); }
+
+std::string toJson(const Extent& extent, const Launch& launch) {
+  JsonObject json;
+  json.number("address", extent.address).number("bytes", extent.bytes);
+  json.text("kind", nameOf(extent.kind)).flag("freed", extent.freed);
+  for (const Variable& variable : launch.program->variables()) {
+    if (variable.memory && variable.memory->address == extent.address)
+      json.text("symbol", variable.name);
+  }
+  return json.done();
+}
+
+std::string partyJson(uint64_t block, uint32_t thread, const Path& path, Role role,
+                      bool blockScope) {
+  JsonObject json;
+  json.number("block", block).number("thread", thread).json("path", numbers(path));
+  return json.text("role", nameOf(role)).flag("blockScope", blockScope).done();
+}
+
+std::string toJson(const Party& party, const Sites& sites) {
+  return partyJson(party.block, party.thread, sites.pathOf(party.site), party.role,
+                   party.blockScope);
+}
+
+std::string toJson(const Site& site, Role role) {
+  return partyJson(site.block, site.thread, Sites::makePath(site.pc, site.callers), role, false);
+}
+
+std::string toJson(const Fault& fault, const Launch& launch) {
+  JsonObject json;
+  json.text("kind", nameOf(fault.kind)).json("party", toJson(fault.site, roleOf(fault.access)));
+  if (!fault.others.empty()) json.json("other", toJson(fault.others.front(), Role::kRead));
+  // An offset that has wrapped reads as negative. A wild address does not fit a double.
+  json.text("space", nameOf(fault.space)).number("address", static_cast<int64_t>(fault.address));
+  json.text("exactAddress", std::to_string(fault.address));
+  json.number("bytes", fault.bytes).json("extent", toJson(fault.extent, launch));
+  json.number("index", fault.index).number("length", fault.length).number("lanes", fault.lanes);
+  json.text("text", fault.text).text("file", fault.file).number("line", fault.line);
+  return json.done();
+}
+
+std::string toJson(const Finding& finding, const Sites& sites, const Launch& launch) {
+  JsonObject json;
+  json.text("kind", kFindingNames[finding.kind]).json("party", toJson(finding.party, sites));
+  json.json("other", toJson(finding.other, sites));
+  json.text("space", nameOf(finding.space)).number("address", finding.address);
+  json.number("bytes", finding.bytes).json("extent", toJson(finding.allocation, launch));
+  json.number("window", finding.window).number("count", finding.count);
+  return json.number("paddingOf", finding.paddingOf).flag("inCopy", finding.inCopy).done();
+}
+
+std::string findingsJson(const GridChecker& checker, const Launch& launch) {
+  std::vector<const Finding*> findings;
+  for (const auto& [key, finding] : checker.findings().findings()) findings.push_back(&finding);
+  std::sort(findings.begin(), findings.end(), [](const Finding* a, const Finding* b) {
+    return std::pair(a->party.block, a->sequence) < std::pair(b->party.block, b->sequence);
+  });
+  return jsonArray(findings, [&](const Finding* f) { return toJson(*f, checker.sites(), launch); });
+}
+
+std::string trafficJson(const GridChecker& checker) {
+  return jsonArray(checker.traffic(), [&](const auto& entry) {
+    const Traffic& traffic = entry.second;
+    JsonObject json;
+    json.json("path", numbers(checker.sites().pathOf(entry.first)));
+    json.number("sharedAccesses", traffic.sharedAccesses);
+    json.number("bankConflicts", traffic.bankConflicts);
+    json.number("globalAccesses", traffic.globalAccesses);
+    json.number("uncoalescedAccesses", traffic.uncoalescedAccesses);
+    return json.number("sectors", traffic.sectors).done();
+  });
+}
+
+}  // namespace
+
+std::string resultJson(const Launch& launch, const Outcome& outcome) {
+  const auto* checker = static_cast<const GridChecker*>(launch.observer.get());
+  const bool observed =
+      checker && (!checker->findings().findings().empty() || !checker->traffic().empty());
+  if (!observed && !outcome.fault && outcome.output.empty()) return {};
+
+  JsonObject json;
+  json.json("grid", toJson(launch.grid)).json("block", toJson(launch.block));
+  json.number("dynamicSharedBytes", launch.dynamicSharedBytes).text("output", outcome.output);
+  json.json("findings", observed ? findingsJson(*checker, launch) : "[]");
+  json.json("traffic", observed ? trafficJson(*checker) : "[]");
+  if (outcome.fault) json.json("fault", toJson(*outcome.fault, launch));
+  return json.done();
+}
+
+}  // namespace warpkit::emulator::checks
