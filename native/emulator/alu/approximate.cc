@@ -24,15 +24,13 @@ float hyperbolicTangent(float a) { return static_cast<float>(std::tanh(double{a}
 
 // expf and its kin all come here, so this is a series that vectorises and not a library call.
 float power(float a) {
-  const double x = choose(a < -200, -200.0f, choose(a > 200, 200.0f, a));
+  const double x = choose(std::fabs(a) > 200, std::copysign(200.0f, a), a);
   // Adding this leaves the nearest integer in the low bits of the sum.
   constexpr double kShifter = 0x1.8p52;
   const double shifted = x + kShifter;
   const double y = (x - (shifted - kShifter)) * 0.6931471805599453;
-  double series = 1.0 / 40320;
-  for (const double term : {1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 0.5, 1.0, 1.0}) {
-    series = series * y + term;
-  }
+  const double tail = 1.0 / 120 + y * (1.0 / 720 + y * (1.0 / 5040 + y * (1.0 / 40320)));
+  const double series = 1 + y * (1 + y * (0.5 + y * (1.0 / 6 + y * (1.0 / 24 + y * tail))));
   return static_cast<float>(series * bitCast<double>((bitsOf(shifted) + 1023) << 52));
 }
 

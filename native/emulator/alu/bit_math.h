@@ -48,7 +48,12 @@ constexpr uint32_t popCount(U x) {
 // The position of the highest set bit, plus one; 0 for 0.
 template <class U>
 constexpr uint32_t bitWidth(U x) {
-  for (unsigned shift = 1; shift < kBits<U>; shift *= 2) x |= x >> shift;
+  x |= x >> 1;
+  x |= x >> 2;
+  x |= x >> 4;
+  x |= x >> 8;
+  x |= x >> 16;
+  x |= x >> kBits<U> / 2;
   return popCount(x);
 }
 

@@ -20,13 +20,11 @@ U isZero(U a) {
 template <auto F>
 void onPredicates(std::byte* registers, const Operands& operands, LaneMask active) {
   const auto source = [&](int index) { return *rows::at<LaneMask>(registers, operands.at[index]); };
-  rows::Results<bool> results;
   if constexpr (std::is_invocable_v<decltype(F), LaneMask>) {
-    results.values = F(source(1));
+    rows::writeMask(registers, operands.at[0], F(source(1)), active);
   } else {
-    results.values = F(source(1), source(2));
+    rows::writeMask(registers, operands.at[0], F(source(1), source(2)), active);
   }
-  results.commit(registers, operands.at[0], active);
 }
 
 LaneMask same(LaneMask a) { return a; }

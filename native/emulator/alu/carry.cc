@@ -17,10 +17,10 @@ struct Sum {
   Carry carry;
 
   Sum(U a, U b, Carry in, Modifiers m) {
-    const U addend = m.subtracts ? ~b : b;
-    const bool one = m.takesCarry ? in.set : m.subtracts;
+    const U addend = b ^ (U{0} - m.subtracts);
+    const uint32_t one = m.takesCarry ? static_cast<uint32_t>(in) : m.subtracts;
     value = a + addend + one;
-    carry = {one ? value <= a : value < a};
+    carry = static_cast<Carry>(((a & addend) | ((a | addend) & ~value)) >> (kBits<U> - 1));
   }
 };
 

@@ -35,19 +35,12 @@ uint64_t integerToFloat(uint64_t bits, Conversion c) {
   return formatOf(c.to).encode(negative, negative ? 0 - value : value, 0, c.rounding);
 }
 
-template <Rounding kRounding, class F>
-F roundToIntegral(F x) {
-  if (kRounding == Rounding::nearest) return std::nearbyint(x);
-  if (kRounding == Rounding::zero) return std::trunc(x);
-  return kRounding == Rounding::down ? std::floor(x) : std::ceil(x);
-}
-
 double sourceValue(uint64_t bits, Conversion c) {
   const Format& format = formatOf(c.from);
   const double x = format.decode(c.ftz && c.from == Type::f32 ? format.flushed(bits) : bits);
   if (!c.integral) return x;
-  if (c.rounding == Rounding::nearest) return roundToIntegral<Rounding::nearest>(x);
-  if (c.rounding == Rounding::zero) return roundToIntegral<Rounding::zero>(x);
+  if (c.rounding == Rounding::nearest) return std::nearbyint(x);
+  if (c.rounding == Rounding::zero) return std::trunc(x);
   return c.rounding == Rounding::down ? std::floor(x) : std::ceil(x);
 }
 
@@ -150,6 +143,19 @@ Operation betweenIntegers(Type to, Type from) {
 }
 
 // The conversions that C++'s casts and the math library make all the time have loops of their own.
+
+// By way of nearbyint, since compilers will not vectorise floor, ceil or trunc.
+template <Rounding kRounding, class F>
+F roundToIntegral(F x) {
+  if constexpr (kRounding == Rounding::nearest) {
+    return std::nearbyint(x);
+  } else {
+    const F from = kRounding == Rounding::zero ? std::fabs(x) : kRounding == Rounding::up ? -x : x;
+    const F nearest = std::nearbyint(from);
+    return std::copysign(nearest - choose(nearest > from, F{1}, F{0}), x);
+  }
+}
+
 template <Rounding kRounding>
 float integralFloat(float a, Conversion c) {
   return canonical(roundToIntegral<kRounding>(flushIf(c.ftz, a)));
@@ -171,6 +177,25 @@ uint32_t floatToU32(float a) {
   return lower | uint32_t{upper} << 31;
 }
 
+uint32_t floatToF16(float a) {
+  const uint32_t magnitude = bitsOf(a) & ~kSignBit<float>;
+  // Adding a half leaves a subnormal f16 in the low bits of the sum.
+  const uint32_t small = bitsOf(bitCast<float>(magnitude) + 0.5f) - bitsOf(0.5f);
+  const uint32_t normal = (magnitude - bitsOf(0x1p-15f) + 0xfff + (magnitude >> 13 & 1)) >> 13;
+  const uint32_t isSmall = 0u - (magnitude < bitsOf(0x1p-14f));
+  const uint32_t half = minimum<uint32_t>((small & isSmall) | (normal & ~isSmall), kF16.infinity());
+  return isNan(a) ? kF16.nan() : (half | (bitsOf(a) >> 16 & 0x8000));
+}
+
+float f16ToFloat(uint32_t a) {
+  const uint32_t magnitude = a & 0x7fff;
+  const float normal = bitCast<float>((magnitude << 13) + bitsOf(0x1p-15f));
+  const float small = static_cast<float>(static_cast<int32_t>(magnitude)) * 0x1p-24f;
+  const uint32_t special = magnitude >= 0x7c00 ? 0x7f800000 : 0;
+  return canonical(bitCast<float>(bitsOf(choose(magnitude < 0x400, small, normal)) | special |
+                                  (a & 0x8000) << 16));
+}
+
 Found findCommon(Conversion c) {
   const bool nearest = c.rounding == Rounding::nearest;
   if (c.from == Type::f32 && c.to == Type::f32) {
@@ -190,6 +215,8 @@ Found findCommon(Conversion c) {
   if (is(Type::s32, Type::f32)) return vectorised<floatToS32<Rounding::nearest>>();
   if (is(Type::f32, Type::s32)) return vectorised<cast<float, int32_t>>();
   if (is(Type::f32, Type::u32)) return vectorised<cast<float, uint32_t>>();
+  if (is(Type::f16, Type::f32)) return vectorised<floatToF16>();
+  if (is(Type::f32, Type::f16)) return vectorised<f16ToFloat>();
   if (is(Type::f64, Type::s32)) return vectorised<cast<double, int32_t>>();
   if (is(Type::f64, Type::u32)) return vectorised<cast<double, uint32_t>>();
   if (is(Type::f64, Type::f32) && !c.ftz) return vectorised<cast<double, float>>();

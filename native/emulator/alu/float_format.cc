@@ -1,6 +1,7 @@
 #include "emulator/alu/float_format.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "emulator/alu/float_math.h"
 

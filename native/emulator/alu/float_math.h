@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cmath>
-#include <limits>
 
 #include "emulator/alu/bit_math.h"
 
@@ -45,17 +44,19 @@ double withNanOf(double result, Operands... lastToFirst) {
   return choose(isNan(result), quieted(nan), result);
 }
 
-inline float flushSubnormal(float x) {
-  const uint32_t bits = bitsOf(x);
-  return bitCast<float>(bits & 0x7f800000 ? bits : bits & kSignBit<float>);
+inline float flushIf(bool ftz, float x) {
+  const int32_t least = ftz ? 0x00800000 : 0;
+  const uint32_t magnitude = bitsOf(x) & ~kSignBit<float>;
+  return bitCast<float>(bitsOf(x) ^ (static_cast<int32_t>(magnitude) < least ? magnitude : 0));
 }
 
-inline float flushIf(bool ftz, float x) { return choose(ftz, flushSubnormal(x), x); }
+inline float flushSubnormal(float x) { return flushIf(true, x); }
 
 // To [+0, 1], with NaN as +0.
 template <class F>
 F saturate(F x) {
-  return choose(x > 0, choose(x < 1, x, F{1}), F{0});
+  const BitsOf<F> limited = bitsOf(x) < bitsOf(F{1}) ? bitsOf(x) : bitsOf(F{1});
+  return choose(x > 0, bitCast<F>(limited), F{0});
 }
 
 // A NaN loses to a number, and -0 is less than +0.
@@ -71,9 +72,8 @@ float extremum(float a, float b, bool nanWins, bool xorSign) {
   const uint32_t sign = xorSign ? kSignBit<float> : 0;
   const float value =
       extremum<kMaximum>(bitCast<float>(bitsOf(a) & ~sign), bitCast<float>(bitsOf(b) & ~sign));
-  const float result = bitCast<float>(bitsOf(value) | ((bitsOf(a) ^ bitsOf(b)) & sign));
-  const bool nan = nanWins & (isNan(a) | isNan(b));
-  return canonical(choose(nan, std::numeric_limits<float>::quiet_NaN(), result));
+  const uint32_t nan = isNan(a) | isNan(b) ? 0u - nanWins : 0;
+  return canonical(bitCast<float>(bitsOf(value) | ((bitsOf(a) ^ bitsOf(b)) & sign) | nan));
 }
 
 }  // namespace warpkit::emulator::alu

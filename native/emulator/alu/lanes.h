@@ -17,11 +17,16 @@
 #define WARPKIT_VECTOR_TARGET
 #endif
 
+// Clang has only a pragma that also demands vectors; it checks for overlap at run time instead.
+#if defined(__GNUC__) && !defined(__clang__)
+#define WARPKIT_LANES_ARE_INDEPENDENT _Pragma("GCC ivdep")
+#else
+#define WARPKIT_LANES_ARE_INDEPENDENT
+#endif
+
 namespace warpkit::emulator::alu {
 
-struct Carry {
-  bool set;
-};
+enum class Carry : uint32_t { clear, set };
 
 // Whether code marked WARPKIT_VECTOR_TARGET may run.
 bool useVectorTarget();
@@ -38,8 +43,11 @@ template <class T>
 using Stored = std::conditional_t<(sizeof(T) < 4), uint32_t, T>;
 
 template <class T>
+constexpr bool kIsOperand = std::is_arithmetic_v<T>;
+
+template <class T>
 constexpr const char* letter() {
-  if (std::is_class_v<T>) return "";
+  if (!kIsOperand<T>) return "";
   if (std::is_same_v<T, bool>) return "p";
   if (std::is_floating_point_v<T>) return sizeof(T) == 4 ? "f" : "d";
   return sizeof(T) == 8 ? "l" : "r";
@@ -55,7 +63,7 @@ T read(std::byte* registers, const Operands& operands, size_t index, unsigned la
   if constexpr (std::is_same_v<T, bool>) {
     return (*at<LaneMask>(registers, operands.at[index]) & kLaneBit[lane]) != 0;
   } else if constexpr (std::is_same_v<T, Carry>) {
-    return {(*at<LaneMask>(registers, kCarryOffset) & kLaneBit[lane]) != 0};
+    return static_cast<Carry>((*at<LaneMask>(registers, kCarryOffset) & kLaneBit[lane]) != 0);
   } else if constexpr (std::is_class_v<T>) {
     return bitCast<T>(operands.detail);
   } else {
@@ -63,47 +71,18 @@ T read(std::byte* registers, const Operands& operands, size_t index, unsigned la
   }
 }
 
-// Results wait here until every source has been read, since a destination may be one of them.
-template <class T>
-struct Results {
-  using Bits = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
-  Bits values[kWarpSize];
+inline void writeMask(std::byte* registers, uint32_t offset, LaneMask values, LaneMask active) {
+  LaneMask& mask = *at<LaneMask>(registers, offset);
+  mask = (mask & ~active) | (values & active);
+}
 
-  void set(unsigned lane, T value) { values[lane] = bitCast<Bits>(static_cast<Stored<T>>(value)); }
-
-  void commit(std::byte* registers, uint32_t offset, LaneMask active) const {
-    Bits* row = at<Bits>(registers, offset);
-    if (active == kAllLanes) {
-      for (unsigned lane = 0; lane < kWarpSize; lane++) row[lane] = values[lane];
-      return;
-    }
-    for (unsigned lane = 0; lane < kWarpSize; lane++) {
-      const Bits keep = Bits{0} - ((active & kLaneBit[lane]) == 0);
-      row[lane] = (row[lane] & keep) | (values[lane] & ~keep);
-    }
+template <class Bits>
+void writeRow(Bits* row, const Bits* values, LaneMask active) {
+  for (unsigned lane = 0; lane < kWarpSize; lane++) {
+    const Bits keep = Bits{0} - ((active & kLaneBit[lane]) == 0);
+    row[lane] = (row[lane] & keep) | (values[lane] & ~keep);
   }
-};
-
-template <>
-struct Results<bool> {
-  LaneMask values = 0;
-
-  void set(unsigned lane, bool value) { values |= kLaneBit[lane] & (LaneMask{0} - value); }
-
-  void commit(std::byte* registers, uint32_t offset, LaneMask active) const {
-    LaneMask& mask = *at<LaneMask>(registers, offset);
-    mask = (mask & ~active) | (values & active);
-  }
-};
-
-template <>
-struct Results<Carry> : Results<bool> {
-  void set(unsigned lane, Carry carry) { Results<bool>::set(lane, carry.set); }
-
-  void commit(std::byte* registers, uint32_t, LaneMask active) const {
-    Results<bool>::commit(registers, kCarryOffset, active);
-  }
-};
+}
 
 template <class Signature>
 struct Lane;
@@ -122,24 +101,46 @@ struct Lane<R (*)(Parameters...)> {
   }
 };
 
-// Computes the first function's results, then the others', and only then writes any.
+template <auto F>
+using ResultOf = typename Lane<decltype(F)>::Result;
+
+// A destination may also be a source, so each function's results wait until the rest have run.
 template <bool kSkipIdleLanes, size_t kDestination, auto F, auto... Rest>
-void run(std::byte* registers, const Operands& operands, LaneMask active) {
+void run(std::byte* registers, const Operands& given, LaneMask active) {
   using L = Lane<decltype(F)>;
-  constexpr size_t kFirstSource =
-      kDestination + !std::is_class_v<typename L::Result> +
-      (0 + ... + !std::is_class_v<typename Lane<decltype(Rest)>::Result>);
-  Results<typename L::Result> results;
-  for (unsigned lane = 0; lane < kWarpSize; lane++) {
-    results.set(lane, kSkipIdleLanes && !(active >> lane & 1)
-                          ? typename L::Result{}
-                          : L::template call<F>(registers, operands, kFirstSource, lane,
-                                                typename L::Indices{}));
+  using R = ResultOf<F>;
+  constexpr size_t kFirstSource = ((kDestination + kIsOperand<R>)+... + kIsOperand<ResultOf<Rest>>);
+  const Operands operands = given;  // No store to a row can change a copy.
+  const auto compute = [&](unsigned lane) {
+    if (kSkipIdleLanes && !(active >> lane & 1)) return R{};
+    return L::template call<F>(registers, operands, kFirstSource, lane, typename L::Indices{});
+  };
+  const auto runRest = [&] {
+    if constexpr (sizeof...(Rest) > 0) {
+      run<kSkipIdleLanes, kDestination + 1, Rest...>(registers, operands, active);
+    }
+  };
+
+  if constexpr (std::is_same_v<R, bool> || std::is_same_v<R, Carry>) {
+    LaneMask values = 0;
+    for (unsigned lane = 0; lane < kWarpSize; lane++) {
+      values |= kLaneBit[lane] & (LaneMask{0} - static_cast<bool>(compute(lane)));
+    }
+    runRest();
+    writeMask(registers, kIsOperand<R> ? operands.at[kDestination] : kCarryOffset, values, active);
+  } else {
+    using Bits = std::conditional_t<sizeof(R) == 8, uint64_t, uint32_t>;
+    Bits* const row = at<Bits>(registers, operands.at[kDestination]);
+    Bits waiting[kWarpSize];
+    const bool direct = sizeof...(Rest) == 0 && active == kAllLanes;
+    Bits* const values = direct ? row : waiting;
+    WARPKIT_LANES_ARE_INDEPENDENT
+    for (unsigned lane = 0; lane < kWarpSize; lane++) {
+      values[lane] = bitCast<Bits>(static_cast<Stored<R>>(compute(lane)));
+    }
+    runRest();
+    if (!direct) writeRow(row, waiting, active);
   }
-  if constexpr (sizeof...(Rest) > 0) {
-    run<kSkipIdleLanes, kDestination + 1, Rest...>(registers, operands, active);
-  }
-  results.commit(registers, operands.at[kDestination], active);
 }
 
 template <auto... F>
@@ -150,8 +151,8 @@ WARPKIT_VECTOR_TARGET void runOnVectorTarget(std::byte* registers, const Operand
 
 template <auto F, auto... Rest>
 std::string signature() {
-  std::string letters = letter<typename Lane<decltype(F)>::Result>();
-  ((letters += letter<typename Lane<decltype(Rest)>::Result>()), ...);
+  std::string letters = letter<ResultOf<F>>();
+  ((letters += letter<ResultOf<Rest>>()), ...);
   return letters + Lane<decltype(F)>::sourceLetters();
 }
 
