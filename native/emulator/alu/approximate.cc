@@ -24,7 +24,8 @@ float hyperbolicTangent(float a) { return static_cast<float>(std::tanh(double{a}
 
 // expf and its kin all come here, so this is a series that vectorises and not a library call.
 float power(float a) {
-  const double x = choose(std::fabs(a) > 200, std::copysign(200.0f, a), a);
+  const uint32_t isFar = maskIfBelow(bitsOf(200.0f), magnitudeOf(a)) & ~maskIfNan(a);
+  const double x = blend(isFar, std::copysign(200.0f, a), a);
   // Adding this leaves the nearest integer in the low bits of the sum.
   constexpr double kShifter = 0x1.8p52;
   const double shifted = x + kShifter;

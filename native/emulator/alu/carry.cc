@@ -18,7 +18,7 @@ struct Sum {
 
   Sum(U a, U b, Carry in, Modifiers m) {
     const U addend = b ^ (U{0} - m.subtracts);
-    const uint32_t one = m.takesCarry ? static_cast<uint32_t>(in) : m.subtracts;
+    const uint32_t one = (static_cast<uint32_t>(in) & m.takesCarry) | (m.subtracts & ~m.takesCarry);
     value = a + addend + one;
     carry = static_cast<Carry>(((a & addend) | ((a | addend) & ~value)) >> (kBits<U> - 1));
   }

@@ -145,14 +145,15 @@ Operation betweenIntegers(Type to, Type from) {
 // The conversions that C++'s casts and the math library make all the time have loops of their own.
 
 // By way of nearbyint, since compilers will not vectorise floor, ceil or trunc.
-template <Rounding kRounding, class F>
-F roundToIntegral(F x) {
+template <Rounding kRounding>
+float roundToIntegral(float x) {
   if constexpr (kRounding == Rounding::nearest) {
     return std::nearbyint(x);
   } else {
-    const F from = kRounding == Rounding::zero ? std::fabs(x) : kRounding == Rounding::up ? -x : x;
-    const F nearest = std::nearbyint(from);
-    return std::copysign(nearest - choose(nearest > from, F{1}, F{0}), x);
+    const float from = kRounding == Rounding::zero ? std::fabs(x) : kRounding == Rounding::up ? -x : x;
+    const float nearest = std::nearbyint(from);
+    const uint32_t overshot = 0 - (bitsOf(from - nearest + 0.0f) >> 31);
+    return std::copysign(nearest - blend(overshot, 1.0f, 0.0f), x);
   }
 }
 
@@ -178,13 +179,13 @@ uint32_t floatToU32(float a) {
 }
 
 uint32_t floatToF16(float a) {
-  const uint32_t magnitude = bitsOf(a) & ~kSignBit<float>;
+  const uint32_t magnitude = magnitudeOf(a);
   // Adding a half leaves a subnormal f16 in the low bits of the sum.
   const uint32_t small = bitsOf(bitCast<float>(magnitude) + 0.5f) - bitsOf(0.5f);
   const uint32_t normal = (magnitude - bitsOf(0x1p-15f) + 0xfff + (magnitude >> 13 & 1)) >> 13;
-  const uint32_t isSmall = 0u - (magnitude < bitsOf(0x1p-14f));
+  const uint32_t isSmall = maskIfBelow(magnitude, bitsOf(0x1p-14f));
   const uint32_t half = minimum<uint32_t>((small & isSmall) | (normal & ~isSmall), kF16.infinity());
-  return isNan(a) ? kF16.nan() : (half | (bitsOf(a) >> 16 & 0x8000));
+  return half | (bitsOf(a) >> 16 & 0x8000 & ~maskIfNan(a)) | (maskIfNan(a) & 0x7fff);
 }
 
 float f16ToFloat(uint32_t a) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <limits>
 
 #include "emulator/alu/bit_math.h"
 
@@ -18,12 +19,32 @@ BitsOf<F> bitsOf(F x) {
   return bitCast<BitsOf<F>>(x);
 }
 
-// `condition ? a : b` on the bits. Compilers keep a choice between floats as a branch, in case
-// computing one of them traps, and that stops a loop from vectorising.
+// Compilers turn a choice between floats into a branch, and that stops a loop from vectorising. So
+// choices are made on the bits, and where several follow one another, with no `bool` to branch on.
+template <class F>
+F blend(BitsOf<F> mask, F a, F b) {
+  return bitCast<F>((bitsOf(a) & mask) | (bitsOf(b) & ~mask));
+}
+
 template <class F>
 F choose(bool condition, F a, F b) {
-  const BitsOf<F> mask = BitsOf<F>{0} - condition;
-  return bitCast<F>((bitsOf(a) & mask) | (bitsOf(b) & ~mask));
+  return blend(BitsOf<F>{0} - condition, a, b);
+}
+
+// All ones if a < b. Neither may have its top bit set.
+template <class U>
+U maskIfBelow(U a, U b) {
+  return static_cast<U>(static_cast<std::make_signed_t<U>>(a - b) >> (kBits<U> - 1));
+}
+
+template <class F>
+BitsOf<F> magnitudeOf(F x) {
+  return bitsOf(x) & ~kSignBit<F>;
+}
+
+template <class F>
+BitsOf<F> maskIfNan(F x) {
+  return maskIfBelow(bitsOf(std::numeric_limits<F>::infinity()), magnitudeOf(x));
 }
 
 template <class F>
@@ -45,9 +66,8 @@ double withNanOf(double result, Operands... lastToFirst) {
 }
 
 inline float flushIf(bool ftz, float x) {
-  const int32_t least = ftz ? 0x00800000 : 0;
-  const uint32_t magnitude = bitsOf(x) & ~kSignBit<float>;
-  return bitCast<float>(bitsOf(x) ^ (static_cast<int32_t>(magnitude) < least ? magnitude : 0));
+  const uint32_t flushed = maskIfBelow(magnitudeOf(x), uint32_t{ftz} << 23);
+  return bitCast<float>(bitsOf(x) ^ (magnitudeOf(x) & flushed));
 }
 
 inline float flushSubnormal(float x) { return flushIf(true, x); }
@@ -55,8 +75,9 @@ inline float flushSubnormal(float x) { return flushIf(true, x); }
 // To [+0, 1], with NaN as +0.
 template <class F>
 F saturate(F x) {
-  const BitsOf<F> limited = bitsOf(x) < bitsOf(F{1}) ? bitsOf(x) : bitsOf(F{1});
-  return choose(x > 0, bitCast<F>(limited), F{0});
+  const BitsOf<F> negative = BitsOf<F>{0} - (bitsOf(x) >> (kBits<F> - 1));
+  const F limited = blend(maskIfBelow(magnitudeOf(x), bitsOf(F{1})), x, F{1});
+  return blend(negative | maskIfNan(x), F{0}, limited);
 }
 
 // A NaN loses to a number, and -0 is less than +0.
@@ -69,10 +90,10 @@ F extremum(F a, F b) {
 // min and max with their .NaN and .xorsign.abs modifiers.
 template <bool kMaximum>
 float extremum(float a, float b, bool nanWins, bool xorSign) {
-  const uint32_t sign = xorSign ? kSignBit<float> : 0;
+  const uint32_t sign = uint32_t{xorSign} << 31;
   const float value =
       extremum<kMaximum>(bitCast<float>(bitsOf(a) & ~sign), bitCast<float>(bitsOf(b) & ~sign));
-  const uint32_t nan = isNan(a) | isNan(b) ? 0u - nanWins : 0;
+  const uint32_t nan = (maskIfNan(a) | maskIfNan(b)) & (0u - nanWins);
   return canonical(bitCast<float>(bitsOf(value) | ((bitsOf(a) ^ bitsOf(b)) & sign) | nan));
 }
 
