@@ -7,7 +7,7 @@ namespace warpkit::emulator::alu {
 namespace {
 
 struct Modifiers {
-  uint32_t takesCarry : 1, subtracts : 1, high : 1, isSigned : 1, : 28;
+  uint8_t takesCarry, subtracts, high, isSigned;
 };
 
 // The GPU subtracts by adding the complement, so after a subtraction its flag means "no borrow".

@@ -11,8 +11,9 @@ namespace {
 struct Conversion {
   Type to;
   Type from;
-  Rounding rounding;
-  bool integral : 1, tiesAway : 1, ftz : 1, sat : 1, relu : 1, finite : 1;
+  bool ftz;
+  Rounding rounding : 2;
+  bool integral : 1, tiesAway : 1, sat : 1, relu : 1, finite : 1;
 };
 
 uint64_t extended(uint64_t bits, Type type) { return extend(bits, widthOf(type), isSigned(type)); }
@@ -150,7 +151,9 @@ float roundToIntegral(float x) {
   if constexpr (kRounding == Rounding::nearest) {
     return std::nearbyint(x);
   } else {
-    const float from = kRounding == Rounding::zero ? std::fabs(x) : kRounding == Rounding::up ? -x : x;
+    const float from = kRounding == Rounding::zero ? std::fabs(x)
+                       : kRounding == Rounding::up ? -x
+                                                   : x;
     const float nearest = std::nearbyint(from);
     const uint32_t overshot = 0 - (bitsOf(from - nearest + 0.0f) >> 31);
     return std::copysign(nearest - blend(overshot, 1.0f, 0.0f), x);

@@ -12,7 +12,14 @@ struct Modifiers {
   Rounding rounding;
   bool ftz;
   bool sat;
-  bool nanWins : 1, xorSign : 1;
+  uint8_t unused;
+};
+
+struct ExtremumModifiers {
+  bool ftz;
+  bool nanWins;
+  bool xorSign;
+  uint8_t unused;
 };
 
 class RoundingScope {
@@ -80,7 +87,7 @@ struct Gpu<F> {
 };
 
 template <bool kMaximum>
-float modifiedExtremum(float a, float b, Modifiers m) {
+float modifiedExtremum(float a, float b, ExtremumModifiers m) {
   return extremum<kMaximum>(flushIf(m.ftz, a), flushIf(m.ftz, b), m.nanWins, m.xorSign);
 }
 
@@ -94,10 +101,9 @@ F plainExtremum(F a, F b) {
 }
 
 template <bool kMaximum, class F>
-Found findExtremum(Mnemonic& m, Modifiers modifiers) {
+Found findExtremum(Mnemonic& m) {
   if constexpr (sizeof(F) == 4) {
-    modifiers.nanWins = m.take("NaN");
-    modifiers.xorSign = m.take("xorsign");
+    const ExtremumModifiers modifiers{m.take("ftz"), m.take("NaN"), m.take("xorsign"), 0};
     if (modifiers.xorSign && !m.take("abs")) return std::nullopt;
     if (modifiers.ftz || modifiers.nanWins || modifiers.xorSign) {
       return vectorised<modifiedExtremum<kMaximum>>(modifiers);
@@ -109,14 +115,14 @@ Found findExtremum(Mnemonic& m, Modifiers modifiers) {
 template <class F>
 Found findOfType(Mnemonic& m) {
   if (m.name == "copysign") return vectorised<signOnto<F>>();
+  if (m.name == "min") return findExtremum<false, F>(m);
+  if (m.name == "max") return findExtremum<true, F>(m);
 
   constexpr bool kSingle = sizeof(F) == 4;
   Modifiers modifiers{};
   modifiers.ftz = kSingle && m.take("ftz");
   if (m.name == "abs") return Gpu<absolute<F>>::operation(modifiers);
   if (m.name == "neg") return Gpu<negated<F>>::operation(modifiers);
-  if (m.name == "min") return findExtremum<false, F>(m, modifiers);
-  if (m.name == "max") return findExtremum<true, F>(m, modifiers);
 
   const std::optional<Rounding> rounding = m.takeRounding();
   modifiers.rounding = rounding.value_or(Rounding::nearest);

@@ -83,7 +83,9 @@ Found findHalf(Mnemonic& m) {
                            : inHalves<extreme<true>>(modifiers);
   }
 
-  const bool rounds = m.take("rn");
+  const std::optional<Rounding> rounds = m.takeRounding();
+  modifiers.rounding = rounds.value_or(Rounding::nearest);
+  if (modifiers.rounding != Rounding::nearest && (f16 || m.name != "fma")) return std::nullopt;
   modifiers.sat = f16 && m.take("sat");
   if (m.name == "add") return inHalves<sum>(modifiers);
   if (m.name == "sub") return inHalves<difference>(modifiers);

@@ -3,6 +3,7 @@
 // There is one function for each destination, and all take the same parameters. The C++ types give
 // the operands' rows: `bool` is a predicate. After the operands may come a `Carry`, or a struct of
 // four bytes that holds the instruction's modifiers. A function that returns `Carry` comes last.
+// A loop that reads a bit-field of the modifiers may not vectorise.
 #pragma once
 
 #include <array>
