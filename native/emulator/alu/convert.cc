@@ -33,7 +33,7 @@ uint64_t integerToFloat(uint64_t bits, Conversion c) {
   const uint64_t value = extended(bits, c.from);
   const bool negative = isSigned(c.from) && static_cast<int64_t>(value) < 0;
   if (c.sat) return formatOf(c.to).encode(negative || value == 0 ? 0 : 1);
-  return formatOf(c.to).encode(negative, negative ? 0 - value : value, 0, c.rounding);
+  return formatOf(c.to).encodeInteger(negative, negative ? 0 - value : value, c.rounding);
 }
 
 double sourceValue(uint64_t bits, Conversion c) {

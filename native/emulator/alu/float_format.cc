@@ -32,18 +32,23 @@ uint64_t Format::encode(double value, Rounding rounding) const {
   const uint64_t magnitude = bitsOf(value) & kF64.nan();
   const int field = std::max(static_cast<int>(magnitude >> kF64.fractionBits), 1);
   const uint64_t significand = magnitude - (field - 1) * kF64.leastNormal();
-  return encode(negative, significand, field - kF64.bias() - int(kF64.fractionBits), rounding);
+  return round(negative, significand, kF64.fractionBits, field - kF64.bias(), rounding);
 }
 
-uint64_t Format::encode(bool negative, uint64_t significand, int exponent,
-                        Rounding rounding) const {
+uint64_t Format::encodeInteger(bool negative, uint64_t magnitude, Rounding rounding) const {
+  const int top = int(bitWidth(magnitude)) - 1;
+  return round(negative, magnitude, top, top, rounding);
+}
+
+uint64_t Format::round(bool negative, uint64_t significand, int top, int exponent,
+                       Rounding rounding) const {
   const uint64_t signBit = negative ? sign() : 0;
   if (significand == 0) return signBit;
   const bool outward = rounding == (negative ? Rounding::down : Rounding::up);
 
   // Subnormal numbers are spaced like those whose exponent field is 1.
-  const int field = std::max(int(bitWidth(significand)) - 1 + exponent + bias(), 1);
-  const int excess = field - bias() - int(fractionBits) - exponent;
+  const int field = std::max(exponent + bias(), 1);
+  const int excess = top - int(fractionBits) + field - (exponent + bias());
   uint64_t kept;
   if (excess <= 0) {
     kept = significand << -excess;

@@ -29,8 +29,12 @@ struct Format {
   // Any NaN becomes nan(). A format with no infinity saturates.
   uint64_t encode(double value, Rounding rounding = Rounding::nearest) const;
 
-  // Rounds ±significand * 2^exponent.
-  uint64_t encode(bool negative, uint64_t significand, int exponent, Rounding rounding) const;
+  uint64_t encodeInteger(bool negative, uint64_t magnitude, Rounding rounding) const;
+
+ private:
+  // Bit `top` of `significand` is its leading one, and is worth 2^exponent.
+  uint64_t round(bool negative, uint64_t significand, int top, int exponent,
+                 Rounding rounding) const;
 };
 
 inline constexpr Format kE4m3{4, 3, false};
