@@ -1,7 +1,7 @@
 // cvt, but for cvt.pack.
 #include "emulator/alu/families.h"
 #include "emulator/alu/float_format.h"
-#include "emulator/alu/float_math.h"
+#include "emulator/alu/half_math.h"
 #include "emulator/alu/integer_math.h"
 #include "emulator/alu/lanes.h"
 
@@ -181,24 +181,7 @@ uint32_t floatToU32(float a) {
   return lower | uint32_t{upper} << 31;
 }
 
-uint32_t floatToF16(float a) {
-  const uint32_t magnitude = magnitudeOf(a);
-  // Adding a half leaves a subnormal f16 in the low bits of the sum.
-  const uint32_t small = bitsOf(bitCast<float>(magnitude) + 0.5f) - bitsOf(0.5f);
-  const uint32_t normal = (magnitude - bitsOf(0x1p-15f) + 0xfff + (magnitude >> 13 & 1)) >> 13;
-  const uint32_t isSmall = maskIfBelow(magnitude, bitsOf(0x1p-14f));
-  const uint32_t half = minimum<uint32_t>((small & isSmall) | (normal & ~isSmall), kF16.infinity());
-  return half | (bitsOf(a) >> 16 & 0x8000 & ~maskIfNan(a)) | (maskIfNan(a) & 0x7fff);
-}
-
-float f16ToFloat(uint32_t a) {
-  const uint32_t magnitude = a & 0x7fff;
-  const float normal = bitCast<float>((magnitude << 13) + bitsOf(0x1p-15f));
-  const float small = static_cast<float>(static_cast<int32_t>(magnitude)) * 0x1p-24f;
-  const uint32_t special = magnitude >= 0x7c00 ? 0x7f800000 : 0;
-  return canonical(bitCast<float>(bitsOf(choose(magnitude < 0x400, small, normal)) | special |
-                                  (a & 0x8000) << 16));
-}
+float f16ToFloat(uint32_t a) { return canonical(F16::decode(a)); }
 
 Found findCommon(Conversion c) {
   const bool nearest = c.rounding == Rounding::nearest;
@@ -219,7 +202,9 @@ Found findCommon(Conversion c) {
   if (is(Type::s32, Type::f32)) return vectorised<floatToS32<Rounding::nearest>>();
   if (is(Type::f32, Type::s32)) return vectorised<cast<float, int32_t>>();
   if (is(Type::f32, Type::u32)) return vectorised<cast<float, uint32_t>>();
-  if (is(Type::f16, Type::f32)) return vectorised<floatToF16>();
+  if (is(Type::f16, Type::f32)) return vectorised<F16::encode>();
+  if (is(Type::bf16, Type::f32) && !c.ftz) return vectorised<Bf16::encode>();
+  if (is(Type::f32, Type::bf16) && !c.ftz) return vectorised<Bf16::decode>();
   if (is(Type::f32, Type::f16)) return vectorised<f16ToFloat>();
   if (is(Type::f64, Type::s32)) return vectorised<cast<double, int32_t>>();
   if (is(Type::f64, Type::u32)) return vectorised<cast<double, uint32_t>>();

@@ -1,97 +1,126 @@
-// Arithmetic on f16 and bf16, alone or in pairs. It is done in double and rounded once.
+// Arithmetic on f16 and bf16, alone or in pairs. A float has more than twice their precision, so a
+// sum or a product may be rounded to float first.
 #include "emulator/alu/families.h"
 #include "emulator/alu/float_format.h"
-#include "emulator/alu/float_math.h"
+#include "emulator/alu/half_math.h"
 #include "emulator/alu/lanes.h"
 
 namespace warpkit::emulator::alu {
 namespace {
 
+enum Flag : uint32_t { kPair, kFtz, kSat, kRelu, kNanWins, kXorSign };
+
 struct Modifiers {
-  Type type;
-  Rounding rounding;
-  bool ftz;
-  bool sat : 1, relu : 1, nanWins : 1, xorSign : 1;
+  uint32_t flags;
+
+  bool set(Flag flag, bool value) {
+    flags |= uint32_t{value} << flag;
+    return value;
+  }
+  uint32_t mask(Flag flag) const { return 0 - (flags >> flag & 1); }
 };
 
-// An inexact sum goes to the neighbour whose last bit is odd, so that it can be rounded again to
+// An inexact result goes to the neighbour whose last bit is odd, so that it can be rounded again to
 // fewer bits as if it were exact.
-double sumToOdd(double a, double b, Modifiers m) {
-  const double sum = a + b;
-  if (sum == 0 && m.rounding == Rounding::down) return -(-a - b);
-  if (!std::isfinite(sum) || (bitsOf(sum) & 1)) return sum;
-  const double fromB = sum - a;
-  const double error = (a - (sum - fromB)) + (b - fromB);
-  if (error == 0) return sum;
-  return bitCast<double>((error > 0) == (sum > 0) ? bitsOf(sum) + 1 : bitsOf(sum) - 1);
+float fusedToOdd(float a, float b, float c) {
+  const double product = double{a} * b;
+  const double sum = product + c;
+  const double fromC = sum - product;
+  const float rounded = static_cast<float>(sum);
+  const double error = (sum - rounded) + ((product - (sum - fromC)) + (c - fromC));
+  const auto inexact =
+      static_cast<uint32_t>(maskIfBelow<uint64_t>(0, magnitudeOf(error)) & ~maskIfNan(error) & 1);
+  const auto tooLarge = static_cast<uint32_t>((bitsOf(error) ^ bitsOf(sum)) >> 63);
+  return bitCast<float>((bitsOf(rounded) - (inexact & tooLarge)) | inexact);
 }
 
-double sum(Modifiers m, double a, double b) { return sumToOdd(a, b, m); }
-double difference(Modifiers m, double a, double b) { return sumToOdd(a, -b, m); }
-double product(Modifiers, double a, double b) { return a * b; }
-double fused(Modifiers m, double a, double b, double c) { return sumToOdd(a * b, c, m); }
-double absolute(Modifiers, double a) { return std::fabs(a); }
-double negated(Modifiers, double a) { return -a; }
+float sum(Modifiers, float a, float b) { return a + b; }
+float difference(Modifiers, float a, float b) { return a - b; }
+float product(Modifiers, float a, float b) { return a * b; }
+float fused(Modifiers, float a, float b, float c) { return fusedToOdd(a, b, c); }
+float absolute(Modifiers, float a) { return std::fabs(a); }
+float negated(Modifiers, float a) { return -a; }
 
 template <bool kMaximum>
-double extreme(Modifiers m, double a, double b) {
-  return extremum<kMaximum>(static_cast<float>(a), static_cast<float>(b), m.nanWins, m.xorSign);
+float extreme(Modifiers m, float a, float b) {
+  return extremum<kMaximum>(a, b, m.mask(kNanWins) & 1, m.mask(kXorSign) & 1);
+}
+
+float clamped(float x, Modifiers m) {
+  const uint32_t negative = (0 - (bitsOf(x) >> 31)) & ~maskIfNan(x);
+  return blend(m.mask(kSat), saturate(x), blend(m.mask(kRelu) & negative, 0.0f, x));
+}
+
+// Only f16 has .ftz.
+uint32_t flushed(uint32_t half, Modifiers m) {
+  return half & ~(maskIfBelow(half & 0x7fff, 0x400u) & m.mask(kFtz) & 0x7fff);
 }
 
 template <class>
 using Register = uint32_t;
 
-template <auto F>
+template <class Half, auto F>
 struct InHalves;
 
-template <class... Doubles, double (*F)(Modifiers, Doubles...)>
-struct InHalves<F> {
-  static uint32_t lane(Register<Doubles>... registers, Modifiers m) {
-    const Format& format = formatOf(m.type);
-    const auto flush = [&](uint64_t bits) { return m.ftz ? format.flushed(bits) : bits; };
-    const auto one = [&](auto... halves) {
-      double result = F(m, format.decode(flush(halves))...);
-      if (m.sat) result = saturate(result);
-      if (m.relu && result <= 0) result = 0;
-      return flush(format.encode(result, m.rounding));
-    };
-    return onHalves(isHalfPair(m.type), one, registers...);
+template <class Half, class... Floats, float (*F)(Modifiers, Floats...)>
+struct InHalves<Half, F> {
+  static uint32_t one(Register<Floats>... halves, Modifiers m) {
+    return flushed(Half::encode(clamped(F(m, Half::decode(flushed(halves, m))...), m)), m);
+  }
+
+  static uint32_t lane(Register<Floats>... registers, Modifiers m) {
+    return one(registers..., m) | (one(registers >> 16 ..., m) << 16 & m.mask(kPair));
   }
 };
 
-template <auto F>
-Operation inHalves(Modifiers m) {
-  return laneByLane<InHalves<F>::lane>(m);
+template <Rounding kRounding>
+uint32_t directedFused(uint32_t a, uint32_t b, uint32_t c, Modifiers m) {
+  const auto one = [&](uint32_t x, uint32_t y, uint32_t z) {
+    // Terms that cancel give -0 when rounding down.
+    const float sign = kRounding == Rounding::down ? -1 : 1;
+    const float result =
+        sign * fusedToOdd(sign * Bf16::decode(x), Bf16::decode(y), sign * Bf16::decode(z));
+    return kBf16.encode(clamped(result, m), kRounding);
+  };
+  return onHalves(m.mask(kPair), one, a, b, c);
+}
+
+template <class Half>
+Found findOfType(Mnemonic& m, Modifiers modifiers) {
+  constexpr bool kIsF16 = std::is_same_v<Half, F16>;
+  modifiers.set(kFtz, kIsF16 && m.take("ftz"));
+  if (m.name == "abs") return vectorised<InHalves<Half, absolute>::lane>(modifiers);
+  if (m.name == "neg") return vectorised<InHalves<Half, negated>::lane>(modifiers);
+  if (m.name == "min" || m.name == "max") {
+    modifiers.set(kNanWins, m.take("NaN"));
+    if (modifiers.set(kXorSign, m.take("xorsign")) && !m.take("abs")) return std::nullopt;
+    return m.name == "min" ? vectorised<InHalves<Half, extreme<false>>::lane>(modifiers)
+                           : vectorised<InHalves<Half, extreme<true>>::lane>(modifiers);
+  }
+
+  const bool nearest = m.take("rn");
+  const bool sat = modifiers.set(kSat, kIsF16 && m.take("sat"));
+  if (m.name == "add") return vectorised<InHalves<Half, sum>::lane>(modifiers);
+  if (m.name == "sub") return vectorised<InHalves<Half, difference>::lane>(modifiers);
+  if (m.name == "mul") return vectorised<InHalves<Half, product>::lane>(modifiers);
+  if (m.name != "fma") return std::nullopt;
+  modifiers.set(kRelu, !sat && m.take("relu"));
+  if (nearest) return vectorised<InHalves<Half, fused>::lane>(modifiers);
+  if (kIsF16) return std::nullopt;
+  if (m.take("rz")) return laneByLane<directedFused<Rounding::zero>>(modifiers);
+  if (m.take("rm")) return laneByLane<directedFused<Rounding::down>>(modifiers);
+  if (m.take("rp")) return laneByLane<directedFused<Rounding::up>>(modifiers);
+  return std::nullopt;
 }
 
 }  // namespace
 
 Found findHalf(Mnemonic& m) {
+  const Type type = m.takeType();
   Modifiers modifiers{};
-  modifiers.type = m.takeType();
-  const bool f16 = isF16(modifiers.type);
-  if (!f16 && !isBf16(modifiers.type)) return std::nullopt;
-
-  modifiers.ftz = f16 && m.take("ftz");
-  if (m.name == "abs") return inHalves<absolute>(modifiers);
-  if (m.name == "neg") return inHalves<negated>(modifiers);
-  if (m.name == "min" || m.name == "max") {
-    modifiers.nanWins = m.take("NaN");
-    modifiers.xorSign = m.take("xorsign");
-    if (modifiers.xorSign && !m.take("abs")) return std::nullopt;
-    return m.name == "min" ? inHalves<extreme<false>>(modifiers)
-                           : inHalves<extreme<true>>(modifiers);
-  }
-
-  const std::optional<Rounding> rounds = m.takeRounding();
-  modifiers.rounding = rounds.value_or(Rounding::nearest);
-  if (modifiers.rounding != Rounding::nearest && (f16 || m.name != "fma")) return std::nullopt;
-  modifiers.sat = f16 && m.take("sat");
-  if (m.name == "add") return inHalves<sum>(modifiers);
-  if (m.name == "sub") return inHalves<difference>(modifiers);
-  if (m.name == "mul") return inHalves<product>(modifiers);
-  modifiers.relu = !modifiers.sat && m.take("relu");
-  if (m.name == "fma" && rounds) return inHalves<fused>(modifiers);
+  modifiers.set(kPair, isHalfPair(type));
+  if (isF16(type)) return findOfType<F16>(m, modifiers);
+  if (isBf16(type)) return findOfType<Bf16>(m, modifiers);
   return std::nullopt;
 }
 
