@@ -2,11 +2,11 @@
 #pragma once
 
 #ifndef INFINITY
-#define INFINITY __builtin_huge_valf()
-#define NAN __builtin_nanf("")
+#define INFINITY __INFINITY__
+#define NAN __NAN__
 #endif
-#define HUGE_VALF __builtin_huge_valf()
-#define HUGE_VAL __builtin_huge_val()
+#define HUGE_VALF __INFINITY__
+#define HUGE_VAL ((double)__INFINITY__)
 
 #ifndef M_PI
 #define M_PI 3.14159265358979323846

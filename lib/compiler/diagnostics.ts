@@ -44,9 +44,13 @@ export function parseLog(log: string): LogEntry[] {
     if (last && /^\s+\^$/.test(lines.at(i + 1) ?? '')) {
       last.quote = [text.slice(2), lines[++i].slice(2)];
     } else if (last && /^\s+\S/.test(text)) {
-      last.message += `\n${text.trim()}`;
+      last.message += `\n${text.trim().replace(/ at line \d+ of __nv_name_map/, ' for the kernels option')}`;
       const site = / at line (\d+)(?: of "?(.*?)"?)?$/.exec(text);
-      if (site) last.via.push({ file: site.at(2) ?? last.file, line: Number(site[1]) });
+      // An error's context comes after its notes, and belongs to them all.
+      const cause = entries.findLastIndex(({ severity }) => severity !== 'note');
+      for (const entry of site ? entries.slice(cause) : []) {
+        entry.via.push({ file: site?.at(2) ?? last.file, line: Number(site?.[1]) });
+      }
     } else if (!chatter.test(text) && !text.includes('aborted due to errors')) {
       const [, file, line, severity, message] = placed.exec(text) ?? [
         ...['', '', '0'],

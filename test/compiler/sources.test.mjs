@@ -1,0 +1,123 @@
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import t from 'tap';
+import { compile, f32, struct } from 'warpkit';
+import { compileFileFor, compileFor, excerpt } from '../../dist/lib/compiler/index.js';
+import { errorOf, folderWith, ptxOnly } from './support.mjs';
+
+const utf16 = (text) => Buffer.from(text, 'utf16le');
+const utf32 = (text) => Buffer.from(Uint32Array.from(text, (c) => c.codePointAt(0)).buffer);
+const crlf = (text) => text.replaceAll('\n', '\r\n');
+const savings = {
+  'a byte-order mark': (text) => `\uFEFF${text}`,
+  CRLF: crlf,
+  CR: (text) => text.replaceAll('\n', '\r'),
+  'Latin-1': (text) => Buffer.from(text, 'latin1'),
+  'UTF-16': (text) => utf16(`\uFEFF${crlf(text)}`),
+  'UTF-16 with no mark': utf16,
+  'big-endian UTF-16': (text) => utf16(`\uFEFF${text}`).swap16(),
+  'UTF-32': (text) => utf32(`\uFEFF${text}`),
+};
+
+t.test('a file and its headers compile the same however they were saved', async (t) => {
+  const files = {
+    'noyau é.cu': '// café\n#include "sub/a.cuh"\n__global__ void k(int* p) {\n  int idle; *p = B;\n}\n',
+    'sub/a.cuh': '// déjà\n#include "b.cuh"\n',
+    'sub/b.cuh': '#define B \\\n  41\n',
+  };
+  const build = async (save) => {
+    const saved = Object.entries(files).map(([name, text]) => [`crème (1) $x/${name}`, save(text)]);
+    const path = join(folderWith(t, Object.fromEntries(saved)), 'crème (1) $x/noyau é.cu');
+    const { ptx, warnings } = await compileFileFor(ptxOnly, pathToFileURL(path));
+    return { ptx, places: warnings.map(({ file, line }) => [file === path, line]) };
+  };
+  const clean = await build((text) => text);
+  t.same(clean.places, [[true, 4]]);
+  for (const [name, save] of Object.entries(savings)) t.same(await build(save), clean, name);
+});
+
+t.test("errors are in the user's own lines, with an excerpt", async (t) => {
+  const source = '\uFEFF// one\r\n__global__ void k(P* p) {\r\n  p->y = 1;\r\n}';
+  const types = [struct('P', { x: f32 })];
+  const error = await errorOf(compile(source, { ...ptxOnly, name: 'mine (2).cu', types }));
+  t.equal(error.code, 'COMPILE');
+  t.same(error.diagnostics, [
+    { file: 'mine (2).cu', line: 3, severity: 'error', message: 'class "P" has no member "y"' },
+  ]);
+  t.match(error.message, '    3 |   p->y = 1;\n      |      ^');
+});
+
+t.test("an error inside a library's template is moved to the line that caused it", async (t) => {
+  const source = '#include <algorithm>\nstruct A {};\n__global__ void k(A* a) {\n  std::min(*a, *a);\n}';
+  const { diagnostics } = await errorOf(compile(source, ptxOnly));
+  t.match(diagnostics[0], { file: 'kernel.cu', line: 4, message: /raised at .*algorithm:\d+/ });
+});
+
+t.test('given headers find each other, and are named in errors', async (t) => {
+  const headers = { 'geo/a.cuh': '#include "b.cuh"', 'geo/b.cuh': '\nnonsense;' };
+  const { diagnostics } = await errorOf(compile('#include "geo/a.cuh"', { ...ptxOnly, headers }));
+  t.match(diagnostics[0], { file: 'geo/b.cuh', line: 2 });
+});
+
+t.test('host code is refused with the way to keep it', async (t) => {
+  const main = 'int main() { k<<<1, 1>>>(); }';
+  for (const host of ['#include <iostream>', main]) {
+    t.match(await errorOf(compile(`__global__ void k() {}\n${host}`, ptxOnly)), {
+      code: 'COMPILE',
+      message: '#ifndef __CUDACC_RTC__',
+      diagnostics: [{ line: 2 }],
+    });
+  }
+  const guarded = `__global__ void k() {}\n#ifndef __CUDACC_RTC__\n#include <iostream>\n${main}\n#endif`;
+  t.equal((await compile(guarded, ptxOnly)).kernels.length, 1);
+});
+
+t.test('the emulator gets PTX with line information, and refuses what a card would', async (t) => {
+  const emulator = { arch: 'sm_90', emulator: true };
+  const source = '#if WARPKIT_EMULATOR\n__global__ void k(int* p) { *p = 1; }\n#endif';
+  const module = await compileFor(emulator, source, { name: 'é.cu' });
+  t.match(module.ptx, /\.file\s+1 "\\303\\251.cu"/);
+  t.equal(module.binary, undefined);
+  t.match(excerpt(module.sources, 'é.cu', 2), '2 | __global__ void k');
+  const large = '__global__ void k(int* p) { __shared__ int s[14000]; s[*p] = 1; *p = s[p[1]]; }';
+  t.match(await errorOf(compileFor(emulator, large)), {
+    code: 'COMPILE',
+    message: /'k' uses too much shared data \(56000 bytes, 49152 max\)[^]*shared\(\) layout/,
+  });
+});
+
+t.test('a debug build keeps what the optimiser would remove', async (t) => {
+  const source = '__global__ void k(int* o) { __shared__ int x; x = threadIdx.x; *o = x; }';
+  t.notMatch((await compile(source, ptxOnly)).ptx, /\.shared/);
+  t.match((await compile(source, { ...ptxOnly, debug: true })).ptx, /\.shared/);
+});
+
+t.test('a named architecture needs no device', async (t) => {
+  const module = await compile('__global__ void k() {}', { arch: 'sm_80' });
+  t.match(module, { arch: 'sm_80', ptx: /\.target sm_80/ });
+  t.equal(Buffer.from(module.binary).toString('latin1', 1, 4), 'ELF');
+  t.equal((await compile('', { options: ['-arch', 'sm_90a'] })).arch, 'sm_90a');
+});
+
+t.test('bad input is refused by name', async (t) => {
+  const cases = [
+    [[42], 'ARGUMENT', /source must be a string/],
+    [[' '.repeat(2 ** 24 + 1)], 'ARGUMENT', /16,777,217 bytes/],
+    [['\n\0'], 'COMPILE', /kernel.cu:2: .*NUL/],
+    [['', { include: [] }], 'ARGUMENT', /cannot have 'include'/],
+    [['', { arch: 'hopper' }], 'ARGUMENT', /arch must be/],
+    [['', { kernels: 'k<1>' }], 'ARGUMENT', /kernels must be an array/],
+    [['', { kernels: ['k\n#define a'] }], 'ARGUMENT', /kernels\[0\]/],
+    [['', { kernels: ['absent<int>'] }], 'COMPILE', /no kernel absent<int>/],
+    [['', { defines: { 'a b': 1 } }], 'ARGUMENT', /macro's name/],
+    [['', { defines: { A: '1\n#error' } }], 'ARGUMENT', /defines\.A/],
+    [['', { headers: new Map() }], 'ARGUMENT', /headers must be a plain object/],
+    [['', { types: [{}] }], 'LAYOUT', /types\[0\]/],
+    [['', { verify: [f32] }], 'LAYOUT', /verify\[0\]/],
+    [['', { options: ['--nonsense'] }], 'COMPILE', /unrecognized option --nonsense/],
+  ];
+  for (const [args, code, message] of cases) t.match(await errorOf(compile(...args)), { code, message });
+  for (const path of [folderWith(t), join(folderWith(t), 'absent.cu')]) {
+    t.match(await errorOf(compileFileFor(ptxOnly, path)), { code: 'ARGUMENT', message: path });
+  }
+});
