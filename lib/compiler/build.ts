@@ -142,7 +142,11 @@ class Build {
     return [...given.map(([, text]) => text), ...onDisk];
   }
 
-  #built({ arch, log }: Output, { ptx, cubin, ltoIr }: Code, { lacking, ...found }: Reflection): Built {
+  #built(
+    { arch, log }: Output,
+    { ptx, cubin, ltoIr }: Code,
+    { lacking, ...found }: Reflection,
+  ): Built {
     const { name, sources, types, verify } = this.request;
     const warnings = usersEntries(log, this.request, this.toolchain)
       .filter(({ severity }) => severity === 'warning')
@@ -155,7 +159,9 @@ class Build {
     const layouts = [...types, ...verify.map(({ layout }) => layout)];
     const binary = cubin.length > 0 ? cubin : undefined;
     return {
-      module: { name, arch, ptx, binary, ...found, sources, warnings, layouts }, lacking, ltoIr,
+      module: { name, arch, ptx, binary, ...found, sources, warnings, layouts },
+      lacking,
+      ltoIr,
     };
   }
 }

@@ -39,7 +39,12 @@ function textAndName(input: unknown, i: number): { text: string; name?: string }
   throw refusal(`inputs[${i}]`, 'CUDA C++, PTX or { name, source }', input);
 }
 
-async function partOf(target: Target, input: unknown, i: number, options: CompileOptions): Promise<Part> {
+async function partOf(
+  target: Target,
+  input: unknown,
+  i: number,
+  options: CompileOptions,
+): Promise<Part> {
   const { text, name } = textAndName(input, i);
   if (isPtx(ptxText(text))) {
     const module = describePtx(ptxText(text), name ?? `input${i + 1}.ptx`);
@@ -52,13 +57,18 @@ async function partOf(target: Target, input: unknown, i: number, options: Compil
 }
 
 /** `kernels` and `verify` go to every source, and each must be found in at least one. */
-function checkNothingLacks(parts: readonly Part[], { kernels = [], verify = [] }: CompileOptions): void {
+function checkNothingLacks(
+  parts: readonly Part[],
+  { kernels = [], verify = [] }: CompileOptions,
+): void {
   const [first, ...others] = parts.filter(({ request }) => request).map(({ lacking }) => lacking);
   if (!parts.some(({ request }) => request)) {
     if (kernels.length + verify.length === 0) return;
     throw new WarpkitError('ARGUMENT', 'kernels and verify need a CUDA C++ input; these are PTX.');
   }
-  const lacked = first.find(({ name }) => others.every((its) => its.some((it) => it.name === name)));
+  const lacked = first.find(({ name }) =>
+    others.every((its) => its.some((it) => it.name === name)),
+  );
   if (lacked) throw lacked.error;
 }
 
@@ -67,7 +77,10 @@ function ptxInput(name: string, ptx: string): LinkerInput {
 }
 
 /** A cubin from nvJitLink, where there is one. Otherwise the driver compiles the merged PTX. */
-async function cubinOf(parts: readonly Part[], merged: CompiledModule & { ptx: string }): Promise<Uint8Array | undefined> {
+async function cubinOf(
+  parts: readonly Part[],
+  merged: CompiledModule & { ptx: string },
+): Promise<Uint8Array | undefined> {
   const { linker, request } = parts.find((part) => part.request) ?? {};
   if (!linker || !request || request.target.emulator || !merged.arch.startsWith('sm_')) return;
   const options = [`-arch=${merged.arch}`, ...request.flags.filter((it) => it === '-lineinfo')];

@@ -40,7 +40,9 @@ function privateNames({ declarations, others }: Unit): Set<string> {
 
 /** Gives each unit's private names and file numbers values that no other unit uses. */
 function keptApart(units: readonly Unit[]): { units: Unit[]; renames: Map<string, string>[] } {
-  const shared = units.flatMap((unit) => unit.declarations.filter((it) => it.linkage !== 'private'));
+  const shared = units.flatMap((unit) =>
+    unit.declarations.filter((it) => it.linkage !== 'private'),
+  );
   const taken = new Set(shared.map(({ name }) => name));
   const renames = units.map(() => new Map<string, string>());
   let filesBefore = 0;
@@ -102,19 +104,27 @@ class Resolution {
     const other = this.chosen.get(it.name);
     if (other?.isDefinition) {
       if (!fits(it, other)) {
-        this.#fail(it, `is declared as ${shapeOf(it)}, but ${other.unit.name} defines ${shapeOf(other)}`);
+        this.#fail(
+          it,
+          `is declared as ${shapeOf(it)}, but ${other.unit.name} defines ${shapeOf(other)}`,
+        );
       }
     } else if (it.kind === 'shared' || it.linkage !== 'extern' || systemCalls.test(it.name)) {
       // Dynamic shared memory has no definition, and an alias is defined by its directive.
       if (!other || alignmentOf(it) > alignmentOf(other)) this.chosen.set(it.name, it);
     } else {
       const name = cppNameOf(it.name);
-      const near = all.find((d) => d.isDefinition && cppNameOf(d.name.replace(/\$\d+$/, '')) === name);
+      const near = all.find(
+        (d) => d.isDefinition && cppNameOf(d.name.replace(/\$\d+$/, '')) === name,
+      );
       const why =
         near?.linkage === 'private'
           ? 'but not for others to use (in PTX, mark it .visible)'
           : 'but with other parameters or linkage (PTX names need extern "C")';
-      this.#fail(it, `is not defined by any input${near ? `. ${near.unit.name} has one, ${why}` : ''}`);
+      this.#fail(
+        it,
+        `is not defined by any input${near ? `. ${near.unit.name} has one, ${why}` : ''}`,
+      );
     }
   }
 
@@ -142,7 +152,10 @@ function inOrderOfUse(variables: readonly Placed[]): Placed[] {
 
 function highest(values: readonly string[]): string {
   const rank = (text: string): number =>
-    (text.match(/\d+|[af]$/g) ?? []).reduce((sum, n, i) => sum + (Number(n) || Number(/\D/.test(n))) / 100 ** i, 0);
+    (text.match(/\d+|[af]$/g) ?? []).reduce(
+      (sum, n, i) => sum + (Number(n) || Number(/\D/.test(n))) / 100 ** i,
+      0,
+    );
   return values.reduce((best, value) => (rank(value) > rank(best) ? value : best));
 }
 
@@ -153,7 +166,8 @@ export function mergePtx(parts: readonly PtxPart[]): Merged {
   );
   if (errors.length > 0) throw compileError('The inputs did not link.', errors, new Map());
 
-  const ofKind = (pattern: RegExp): Placed[] => [...chosen.values()].filter((it) => pattern.test(it.kind));
+  const ofKind = (pattern: RegExp): Placed[] =>
+    [...chosen.values()].filter((it) => pattern.test(it.kind));
   const textOf = ({ unit, start, end }: Placed): string => unit.ptx.slice(start, end);
   const ptx = [
     `.version ${highest(units.map(({ version }) => version))}`,
@@ -163,7 +177,9 @@ export function mergePtx(parts: readonly PtxPart[]): Merged {
     ...inOrderOfUse(ofKind(/global|const|shared/)).map(textOf),
     ...ofKind(/func|entry/).flatMap((it) => (it.isDefinition ? textOf(it) : [])),
     // A debugger's sections describe one unit each, and cannot be joined. Line tables need only strings.
-    ...units.flatMap(({ others }) => others.filter((text) => !/^\.section\s+(?!\.debug_str\b)\S/.test(text))),
+    ...units.flatMap(({ others }) =>
+      others.filter((text) => !/^\.section\s+(?!\.debug_str\b)\S/.test(text)),
+    ),
     '',
   ];
   return { ptx: ptx.join('\n'), renames };

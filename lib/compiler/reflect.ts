@@ -58,7 +58,9 @@ export class Reflector {
     ];
     const lacking = this.#lacking(inquiry);
     if (lacking.length > 0 && !this.isPart) throw lacking[0].error;
-    const verify = this.request.verify.filter(({ type }) => !lacking.some((it) => it.name === type));
+    const verify = this.request.verify.filter(
+      ({ type }) => !lacking.some((it) => it.name === type),
+    );
     const confirmed = confirmLayouts(inquiry, { ...this.request, verify });
     const sharedLayouts = this.request.types.filter(isSharedLayout);
     return { named, lacking, known: { confirmed, sharedLayouts, isForeign: false } };

@@ -7,7 +7,9 @@ import { coldCache, folderWith, ptxOnly, runNode, setEnv } from './support.mjs';
 
 const storing = (value) => `extern "C" __global__ void k(int* p) { *p = ${value}; }`;
 const stored = async (source, options) =>
-  Number(/mov\.\w+\s+%r\d+, (\d+);/.exec((await compile(source, { ...ptxOnly, ...options })).ptx)[1]);
+  Number(
+    /mov\.\w+\s+%r\d+, (\d+);/.exec((await compile(source, { ...ptxOnly, ...options })).ptx)[1],
+  );
 const entriesIn = (folder) => fs.readdirSync(folder).map((name) => join(folder, name));
 
 t.test('a hit compiles nothing and gives the same module', async (t) => {
@@ -33,11 +35,19 @@ t.test('every option that shapes the binary is in the key', async (t) => {
   for (const n of [1, 2]) {
     t.equal(await stored(storing('N'), { defines: { N: n } }), n);
     t.equal(await stored(storing('N'), { options: ['-D', `N=${n}`] }), n);
-    t.equal(await stored(`#include "n.h"\n${storing('N')}`, { headers: { 'n.h': `#define N ${n}` } }), n);
-    t.equal(await stored(storing('sizeof(S)'), { types: [struct('S', { x: [f32, f64][n - 1] })] }), 4 * n);
+    t.equal(
+      await stored(`#include "n.h"\n${storing('N')}`, { headers: { 'n.h': `#define N ${n}` } }),
+      n,
+    );
+    t.equal(
+      await stored(storing('sizeof(S)'), { types: [struct('S', { x: [f32, f64][n - 1] })] }),
+      4 * n,
+    );
     t.equal(await stored(storing('sizeof(__FILE__)'), { name: 'x'.repeat(n) }), n + 1);
     t.equal(await stored(storing('__CUDA_ARCH__'), { arch: `compute_${7 + n}0` }), 700 + 100 * n);
-    const { kernels } = await compile('template <int> __global__ void k() {}', { kernels: [`k<${n}>`] });
+    const { kernels } = await compile('template <int> __global__ void k() {}', {
+      kernels: [`k<${n}>`],
+    });
     t.equal(kernels[0].name, `k<${n}>`);
   }
   t.notMatch((await compileFor(ptxOnly, storing(1))).ptx, '.loc');
@@ -53,7 +63,8 @@ t.test('included files are in the key, by their contents', async (t) => {
   });
   const write = (name, text) => fs.writeFileSync(join(folder, name), text);
   const source = `#include <a.h>\n#if __has_include(<extra.h>)\n#undef N\n#define N 4\n#endif\n${storing('N')}`;
-  const value = () => stored(source, { includeDirs: ['first', 'second'].map((it) => join(folder, it)) });
+  const value = () =>
+    stored(source, { includeDirs: ['first', 'second'].map((it) => join(folder, it)) });
   t.equal(await value(), 1);
   write('first/unrelated.h', '// edited');
   passes();
@@ -75,11 +86,15 @@ t.test('headers reached in other ways are never stale', async (t) => {
   t.teardown(() => process.chdir(cwd));
   const folder = folderWith(t);
   for (const n of [1, 2]) {
- process.chdir(cwd);
- fs.writeFileSync(join(folder, 'n.h'), `#define N ${n}`);
+    process.chdir(cwd);
+    fs.writeFileSync(join(folder, 'n.h'), `#define N ${n}`);
     const computed = `#define H "n.h"\n#include H\n${storing('N')}`;
     t.equal(await stored(computed, { includeDirs: [folder] }), n, 'by a macro');
-    t.equal(await stored(storing('N'), { options: [`-I${folder}`, '--pre-include=n.h'] }), n, 'by an option');
+    t.equal(
+      await stored(storing('N'), { options: [`-I${folder}`, '--pre-include=n.h'] }),
+      n,
+      'by an option',
+    );
     process.chdir(folderWith(t, { 'n.h': `#define N ${n}` }));
     t.equal(await stored(`#include "n.h"\n${storing('N')}`), n, 'in the working directory');
   }

@@ -40,10 +40,19 @@ function fatbinOf(...images) {
 }
 
 t.test('PTX, a cubin and a fatbin tell the same parameters and variables', async (t) => {
-  const forms = [built.ptx, Buffer.from(`${built.ptx}\0`), built.binary, fatbinOf([2, 90, built.binary])];
+  const forms = [
+    built.ptx,
+    Buffer.from(`${built.ptx}\0`),
+    built.binary,
+    fatbinOf([2, 90, built.binary]),
+  ];
   for (const module of forms.map((form) => describeBinary(card, form))) {
-    for (const kernel of built.kernels) t.same(places(findKernel(module, kernel.name)), places(kernel));
-    t.same(module.symbols.map(({ name, size }) => `${name} ${size}`).sort(), ['factor 4', 'lut::table 32']);
+    for (const kernel of built.kernels)
+      t.same(places(findKernel(module, kernel.name)), places(kernel));
+    t.same(module.symbols.map(({ name, size }) => `${name} ${size}`).sort(), [
+      'factor 4',
+      'lut::table 32',
+    ]);
     t.match(await errorOf(() => findSymbol(module, 'factor', f64)), { message: /no whole number/ });
   }
 });
@@ -60,7 +69,11 @@ t.test('a mangled name tells the types, and a declared signature the rest', asyn
   t.same(kinds(plain), ['opaque', 'scalar', 'opaque', 'opaque']);
   const out = applySignature(plain, [i8, f32, ptr(i32), Pair]).params[2];
   t.same([pointeeAccepts(out, i32), pointeeAccepts(out, f32)], [true, false]);
-  for (const wrong of [[i32, f32, ptr(i32), Pair], [i8, i32, ptr(i32), Pair], [i8, f32, ptr(i32), f64]]) {
+  for (const wrong of [
+    [i32, f32, ptr(i32), Pair],
+    [i8, i32, ptr(i32), Pair],
+    [i8, f32, ptr(i32), f64],
+  ]) {
     t.match(await errorOf(() => applySignature(plain, wrong)), { code: 'ARGUMENT' });
   }
 });
@@ -73,19 +86,43 @@ t.test('PTX as people type it is read', async (t) => {
     .visible .entry k(.param .u32 n, .param .u64 .ptr .global .align 1 p, .param .align 4 .b8 s[4])
     .maxntid 64, 1, 1 .pragma "nounroll"; { .reg .u32 r; { mov.u32 r, room; } ret; } // }`;
   const module = describeBinary(emulator, ptx);
-  t.same(module.kernels.map((it) => [it.name, places(it), it.usesExternShared]), [
-    ['bare', [], false],
-    ['k', [[0, 4], [8, 8], [16, 4]], true],
+  t.same(
+    module.kernels.map((it) => [it.name, places(it), it.usesExternShared]),
+    [
+      ['bare', [], false],
+      [
+        'k',
+        [
+          [0, 4],
+          [8, 8],
+          [16, 4],
+        ],
+        true,
+      ],
+    ],
+  );
+  t.same(
+    module.symbols.map(({ size }) => size),
+    [24, 8, 6],
+  );
+  const adopted = applySignature(module.kernels[1], [
+    u32,
+    ptr(f32),
+    shared('S', { v: sized(f32) }),
   ]);
-  t.same(module.symbols.map(({ size }) => size), [24, 8, 6]);
-  const adopted = applySignature(module.kernels[1], [u32, ptr(f32), shared('S', { v: sized(f32) })]);
   t.match(adopted, { usesExternShared: false, params: { 2: { kind: 'shared' } } });
 });
 
 t.test("a fatbin's compressed PTX is found", async (t) => {
-  const [zstd, lz4] = ['zstd', 'lz4'].map((it) => describeBinary(emulator, fixture(`${it}.fatbin`)));
+  const [zstd, lz4] = ['zstd', 'lz4'].map((it) =>
+    describeBinary(emulator, fixture(`${it}.fatbin`)),
+  );
   t.equal(zstd.ptx, lz4.ptx);
-  t.same(places(findKernel(zstd, 'scale')), [[0, 4], [8, 8], [16, 4]]);
+  t.same(places(findKernel(zstd, 'scale')), [
+    [0, 4],
+    [8, 8],
+    [16, 4],
+  ]);
   t.equal(zstd.binary, undefined);
   t.same(describeBinary(card, fixture('zstd.fatbin')).binary, fixture('zstd.fatbin'));
 });
@@ -103,13 +140,26 @@ t.test('code that the device cannot run says what to build', async (t) => {
 });
 
 t.test('damaged code is refused with a coded error', async (t) => {
-  for (const code of ['__global__ void k() {}', new Uint8Array(), 7, built.binary.subarray(0, -8)]) {
+  for (const code of [
+    '__global__ void k() {}',
+    new Uint8Array(),
+    7,
+    built.binary.subarray(0, -8),
+  ]) {
     t.match(await errorOf(() => describeBinary(card, code)), { code: 'ARGUMENT' });
   }
   const cut = built.ptx.slice(0, built.ptx.lastIndexOf('}'));
-  t.match(await errorOf(() => describeBinary(card, cut)), { code: 'COMPILE', message: /cut short/ });
+  t.match(await errorOf(() => describeBinary(card, cut)), {
+    code: 'COMPILE',
+    message: /cut short/,
+  });
 
-  const samples = [built.binary, Buffer.from(built.ptx), fixture('zstd.fatbin'), fixture('lz4.fatbin')];
+  const samples = [
+    built.binary,
+    Buffer.from(built.ptx),
+    fixture('zstd.fatbin'),
+    fixture('lz4.fatbin'),
+  ];
   const edits = fc.array(fc.tuple(fc.nat(), fc.nat(255)), { minLength: 1, maxLength: 6 });
   const survives = fc.property(fc.constantFrom(...samples), edits, (sample, changes) => {
     const bytes = Buffer.from(sample);

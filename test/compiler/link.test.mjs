@@ -36,7 +36,11 @@ const Cell = struct('Cell', { v: f32 });
 const options = { kernels: ['fill<Cell>'], verify: [Cell] };
 
 t.test('sources and PTX become one PTX text', async (t) => {
-  const module = await linkFor(emulator, [main, { name: 'lib.cu', source: library }, handWritten], options);
+  const module = await linkFor(
+    emulator,
+    [main, { name: 'lib.cu', source: library }, handWritten],
+    options,
+  );
   t.match(findKernel(module, 'k'), { usesExternShared: true, params: [{ name: 'out' }] });
   t.equal(findKernel(module, 'fill<Cell>').params[0].pointee, Cell);
   t.equal(findSymbol(module, 'base', i32).size, 4);
@@ -83,7 +87,10 @@ t.test('symbols that do not resolve are compile errors', async (t) => {
   for (const [inputs, message] of cases) {
     t.match(await errorOf(linkFor(emulator, inputs)), { code: 'COMPILE', message });
   }
-  t.match(await errorOf(linkFor(emulator, [caller, f], { kernels: ['g<1>'] })), { code: 'COMPILE' });
+  t.match(await errorOf(linkFor(emulator, [caller, f], { kernels: ['g<1>'] })), {
+    code: 'COMPILE',
+  });
   t.match(await errorOf(linkFor(emulator, [caller, f], { verify: [Cell] })), { code: 'LAYOUT' });
-  for (const inputs of [[], f, [7]]) t.match(await errorOf(linkFor(emulator, inputs)), { code: 'ARGUMENT' });
+  for (const inputs of [[], f, [7]])
+    t.match(await errorOf(linkFor(emulator, inputs)), { code: 'ARGUMENT' });
 });

@@ -59,7 +59,10 @@ const layoutsOf = (name) => kernel(name).params.map((it) => (it.layout ?? it.poi
 
 t.test('scalars are encoded as the compiler sees them', async (t) => {
   t.same(layoutsOf('scalars'), ['i8', 'i64', 'u64', 'u16', 'i32', 'u8', 'bool', 'f32', 'f64']);
-  t.same(kernel('scalars').params.map((it) => it.offset), [0, 8, 16, 24, 28, 32, 33, 36, 40]);
+  t.same(
+    kernel('scalars').params.map((it) => it.offset),
+    [0, 8, 16, 24, 28, 32, 33, 36, 40],
+  );
   t.equal(kernel('scalars').parameterBytes, 48);
   t.equal(kernel('scalars').entry, 'scalars');
 });
@@ -70,9 +73,15 @@ t.test('a pointer takes only buffers of its own type', async (t) => {
     in: [[f32], [f64, i32, array(f32, 1)]],
     rows: [[ptr(i32)], [i32, u64, ptr(u32)]],
     any: [[f32, Ray, ptr(u8)], []],
-    rays: [[Ray, twin], [Vec3, f32, struct('Ray', { origin: Vec3 })]],
+    rays: [
+      [Ray, twin],
+      [Vec3, f32, struct('Ray', { origin: Vec3 })],
+    ],
     own: [[], [struct('Own', { a: i32 }), i32]],
-    text: [[i8, u8], [wk.bool, i16]],
+    text: [
+      [i8, u8],
+      [wk.bool, i16],
+    ],
     quads: [[array(f32, 4)], [f32, array(f32, 3), wk.float4]],
     modes: [[u8], [i8, i32]],
   };
@@ -85,14 +94,20 @@ t.test('a pointer takes only buffers of its own type', async (t) => {
 
 t.test('a struct by value has a layout only once it is confirmed', async (t) => {
   t.same(layoutsOf('values'), ['i8', 'float4', 'Ray', undefined, 'i32']);
-  t.same(kernel('values').params.map((it) => it.offset), [0, 16, 32, 60, 64]);
+  t.same(
+    kernel('values').params.map((it) => it.offset),
+    [0, 16, 32, 60, 64],
+  );
   t.equal(signatureText(kernel('values')), 'values(char c, float4 v, Ray ray, Own own, int)');
 });
 
 t.test("a layout's memory is told from a kernel's own extern __shared__", async (t) => {
   t.equal(param('layout', 's').layout, Scratch);
   const users = module.kernels.filter((it) => it.usesExternShared);
-  t.same(users.map((it) => it.name), ['carved']);
+  t.same(
+    users.map((it) => it.name),
+    ['carved'],
+  );
 });
 
 t.test('templates, namespaces, overloads, macros and #if are all reflected', async (t) => {
@@ -122,7 +137,10 @@ t.test('a kernel that is not there is refused with the names that are', async (t
 });
 
 t.test('a declared signature is held against the compiled one', async (t) => {
-  t.same(applySignature(kernel('layout'), [ptr(u32)]).params.map((it) => it.kind), ['pointer', 'shared']);
+  t.same(
+    applySignature(kernel('layout'), [ptr(u32)]).params.map((it) => it.kind),
+    ['pointer', 'shared'],
+  );
   t.equal(applySignature(kernel('layout'), [ptr(u32), Scratch]).params[1].layout, Scratch);
   const wrong = [
     ['carved', [], /has 0 parameters, where the kernel takes 1/],
@@ -132,7 +150,10 @@ t.test('a declared signature is held against the compiled one', async (t) => {
     ['values', [i8, wk.float4, Ray, struct('Own', { a: i32 }), i32], /types or verify/],
   ];
   for (const [name, layouts, message] of wrong) {
-    t.match(await errorOf(() => applySignature(kernel(name), layouts)), { code: 'ARGUMENT', message });
+    t.match(await errorOf(() => applySignature(kernel(name), layouts)), {
+      code: 'ARGUMENT',
+      message,
+    });
   }
 });
 
@@ -157,7 +178,10 @@ t.test('plain kernels take one pass, and what was missed takes one more', async 
   await compile(source, { ...options, headers: { 'more.cuh': '__global__ void c(Ray* r) {}' } });
   t.equal(passes(), 1);
   const headers = { 'more.cuh': 'extern "C" __global__ void c(const Ray* rays) {}' };
-  t.equal(signatureText(findKernel(await compile(source, { ...options, headers }), 'c')), 'c(const Ray* rays)');
+  t.equal(
+    signatureText(findKernel(await compile(source, { ...options, headers }), 'c')),
+    'c(const Ray* rays)',
+  );
   t.equal(passes(), 2);
 });
 

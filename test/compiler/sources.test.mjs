@@ -21,7 +21,8 @@ const savings = {
 
 t.test('a file and its headers compile the same however they were saved', async (t) => {
   const files = {
-    'noyau é.cu': '// café\n#include "sub/a.cuh"\n__global__ void k(int* p) {\n  int idle; *p = B;\n}\n',
+    'noyau é.cu':
+      '// café\n#include "sub/a.cuh"\n__global__ void k(int* p) {\n  int idle; *p = B;\n}\n',
     'sub/a.cuh': '// déjà\n#include "b.cuh"\n',
     'sub/b.cuh': '#define B \\\n  41\n',
   };
@@ -48,7 +49,8 @@ t.test("errors are in the user's own lines, with an excerpt", async (t) => {
 });
 
 t.test("an error inside a library's template is moved to the line that caused it", async (t) => {
-  const source = '#include <algorithm>\nstruct A {};\n__global__ void k(A* a) {\n  std::min(*a, *a);\n}';
+  const source =
+    '#include <algorithm>\nstruct A {};\n__global__ void k(A* a) {\n  std::min(*a, *a);\n}';
   const { diagnostics } = await errorOf(compile(source, ptxOnly));
   t.match(diagnostics[0], { file: 'kernel.cu', line: 4, message: /raised at .*algorithm:\d+/ });
 });
@@ -116,7 +118,8 @@ t.test('bad input is refused by name', async (t) => {
     [['', { verify: [f32] }], 'LAYOUT', /verify\[0\]/],
     [['', { options: ['--nonsense'] }], 'COMPILE', /unrecognized option --nonsense/],
   ];
-  for (const [args, code, message] of cases) t.match(await errorOf(compile(...args)), { code, message });
+  for (const [args, code, message] of cases)
+    t.match(await errorOf(compile(...args)), { code, message });
   for (const path of [folderWith(t), join(folderWith(t), 'absent.cu')]) {
     t.match(await errorOf(compileFileFor(ptxOnly, path)), { code: 'ARGUMENT', message: path });
   }

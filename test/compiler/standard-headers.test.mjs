@@ -42,13 +42,25 @@ const uses = `
 t.test("the standard headers work beside NVIDIA's, in either order, with no options", async (t) => {
   const sources = [standIns + nvidias + uses, nvidias + standIns + uses];
   for (const module of await Promise.all(sources.map((source) => compile(source, ptxOnly)))) {
-    t.same(module.kernels[0].params.map(({ pointee }) => pointee.name), ['f32', 'f16']);
+    t.same(
+      module.kernels[0].params.map(({ pointee }) => pointee.name),
+      ['f32', 'f16'],
+    );
     t.same(module.warnings, []);
   }
 });
 
 t.test('the C headers need nothing from the toolkit', async (t) => {
-  const names = ['stdint.h', 'cstdint', 'math.h', 'cmath', 'float.h', 'stdio.h', 'assert.h', 'cuda_runtime.h'];
+  const names = [
+    'stdint.h',
+    'cstdint',
+    'math.h',
+    'cmath',
+    'float.h',
+    'stdio.h',
+    'assert.h',
+    'cuda_runtime.h',
+  ];
   const source = `${include(names)} using namespace std;
     constexpr float far = INFINITY;
     __global__ void k(uint32_t* n, float* p) { p[0] = -far; p[1] = FLT_MAX; p[2] = NAN; *n = sqrt(p[3]); }`;

@@ -54,7 +54,11 @@ export async function errorOf(work) {
 
 /** Runs Node in the package's folder. */
 export function runNode(args, { env = {}, ...options } = {}) {
-  const settings = { cwd: root, timeout: 240_000, env: { ...process.env, NODE_OPTIONS: '', ...env } };
+  const settings = {
+    cwd: root,
+    timeout: 240_000,
+    env: { ...process.env, NODE_OPTIONS: '', ...env },
+  };
   return new Promise((resolve) => {
     execFile(process.execPath, args, { ...settings, ...options }, (error, stdout, stderr) =>
       resolve({ status: error ? (error.signal ?? error.code) : 0, stdout, stderr }),

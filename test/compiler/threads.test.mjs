@@ -31,13 +31,22 @@ t.test('many compiles at once each get their own result', async (t) => {
 
 t.test('a process may end in the middle of a compile, with its own exit code', async (t) => {
   coldCache(t);
-  t.same(await runNode(['-e', midCompile('process.exit(7)')]), { status: 7, stdout: '', stderr: '' });
-  t.match(await runNode(['-e', midCompile('throw new Error("mine")')]), { status: 1, stderr: 'mine' });
+  t.same(await runNode(['-e', midCompile('process.exit(7)')]), {
+    status: 7,
+    stdout: '',
+    stderr: '',
+  });
+  t.match(await runNode(['-e', midCompile('throw new Error("mine")')]), {
+    status: 1,
+    stderr: 'mine',
+  });
 });
 
 t.test('a worker may be terminated in the middle of a compile', async (t) => {
   coldCache(t);
-  const worker = JSON.stringify(midCompile("require('node:worker_threads').parentPort.postMessage(0)"));
+  const worker = JSON.stringify(
+    midCompile("require('node:worker_threads').parentPort.postMessage(0)"),
+  );
   const script = (then) =>
     `const worker = new (require('node:worker_threads').Worker)(${worker}, { eval: true });
      worker.on('message', async () => { ${then} });`;

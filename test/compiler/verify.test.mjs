@@ -7,21 +7,23 @@ const { array, bool, compile, f32, f64, float3, float4, i8, i32, ptr, struct, u8
 const Vec = struct('Vec', { x: f32, y: f32 });
 const vec = 'struct Vec { float x, y; };';
 
-t.test("a source's own structs are confirmed in one pass, nested and recursive ones too", async (t) => {
-  const { passes } = coldCache(t);
-  const Body = struct('Body', {
-    at: Vec,
-    path: array(array(Vec, 2), 3),
-    next: ptr(() => Body),
-    kind: u16,
-    tag: array(u8, 3),
-    sign: i8,
-    id: u64,
-    user: ptr(f32),
-  });
-  const Mixed = struct('Mixed', { a: float3, b: float4, c: bool, d: f64 });
-  const module = await compile(
-    `namespace phys {
+t.test(
+  "a source's own structs are confirmed in one pass, nested and recursive ones too",
+  async (t) => {
+    const { passes } = coldCache(t);
+    const Body = struct('Body', {
+      at: Vec,
+      path: array(array(Vec, 2), 3),
+      next: ptr(() => Body),
+      kind: u16,
+      tag: array(u8, 3),
+      sign: i8,
+      id: u64,
+      user: ptr(f32),
+    });
+    const Mixed = struct('Mixed', { a: float3, b: float4, c: bool, d: f64 });
+    const module = await compile(
+      `namespace phys {
        enum class Kind : unsigned short {};
        template <class T> struct Pair { T x, y; };
        template <class T> struct Body {
@@ -31,15 +33,16 @@ t.test("a source's own structs are confirmed in one pass, nested and recursive o
      }
      typedef struct { float3 a; float4 b; bool c; double d; } Mixed;
      __global__ void k(phys::Body<float>* bodies, phys::Pair<float> at, Mixed m, phys::Body<double>* wide) {}`,
-    { ...ptxOnly, verify: [{ type: 'phys::Body<float>', layout: Body }, Mixed] },
-  );
-  const [bodies, at, mixed, wide] = findKernel(module, 'k').params;
-  t.equal(bodies.pointee, Body);
-  t.equal(at.layout, Vec);
-  t.equal(mixed.layout, Mixed);
-  t.notOk(pointeeAccepts(wide, Body));
-  t.equal(passes(), 1);
-});
+      { ...ptxOnly, verify: [{ type: 'phys::Body<float>', layout: Body }, Mixed] },
+    );
+    const [bodies, at, mixed, wide] = findKernel(module, 'k').params;
+    t.equal(bodies.pointee, Body);
+    t.equal(at.layout, Vec);
+    t.equal(mixed.layout, Mixed);
+    t.notOk(pointeeAccepts(wide, Body));
+    t.equal(passes(), 1);
+  },
+);
 
 t.test('a difference names the struct, the field and both sides', async (t) => {
   const S = (fields, options) => struct('S', fields, options);
@@ -55,7 +58,11 @@ t.test('a difference names the struct, the field and both sides', async (t) => {
     ['struct S { int x : 3; };', S({ x: i32 }), /S\.x .* bit field/],
     ['struct S { int* p; };', S({ p: ptr(f32) }), /S\.p is ptr\(f32\) .* but int\*/],
     ['struct S { double v; };', S({ v: Vec }), /S\.v is Vec .* but double/],
-    ['struct V { float x; int y; }; struct S { V* v; };', S({ v: ptr(Vec) }), /Vec\.y is f32 .* but int/],
+    [
+      'struct V { float x; int y; }; struct S { V* v; };',
+      S({ v: ptr(Vec) }),
+      /Vec\.y is f32 .* but int/,
+    ],
     [
       `${vec} struct W { float x; int y; }; struct S { Vec a; W b; };`,
       S({ a: Vec, b: Vec }),

@@ -72,7 +72,11 @@ export function readCubin(elf: Buffer): Cubin {
     const kind = record[4] & 15;
     const home = sections.at(record.readUInt16LE(6))?.name ?? '';
     if (kind === symbolKinds.func && record[5] & entryFlag) {
-      entries.push({ symbol, slots: slotsIn(named(`.nv.info.${symbol}`)), usesExternShared: false });
+      entries.push({
+        symbol,
+        slots: slotsIn(named(`.nv.info.${symbol}`)),
+        usesExternShared: false,
+      });
     } else if (kind === symbolKinds.object || kind === symbolKinds.cudaObject) {
       const isData = /^\.nv\.(global(\.init)?|constant3?)$/.test(home);
       if (isData) variables.push({ symbol, size: readSize(record, 16) });

@@ -68,7 +68,11 @@ function describeFatbin(target: Target, fatbin: Buffer): CompiledModule {
   const nearest = (kind: string): FatbinImage | undefined =>
     images
       .filter((image) => image.kind === kind && runsOn(target, image))
-      .sort((a, b) => Number(a.capability > card) - Number(b.capability > card) || Math.abs(card - a.capability) - Math.abs(card - b.capability))
+      .sort(
+        (a, b) =>
+          Number(a.capability > card) - Number(b.capability > card) ||
+          Math.abs(card - a.capability) - Math.abs(card - b.capability),
+      )
       .at(0);
   const [cubin, ptx] = [nearest('cubin'), nearest('ptx')];
   const name = 'module.fatbin';

@@ -30,7 +30,7 @@ function unpack(header: Buffer, payload: Buffer): Buffer {
 export function imagesIn(fatbin: Buffer): FatbinImage[] {
   const body = slice(fatbin, fatbin.readUInt16LE(6), readSize(fatbin, 8));
   const images: FatbinImage[] = [];
-  for (let at = 0; at < body.length; ) {
+  for (let at = 0; at < body.length;) {
     const header = slice(body, at, body.readUInt32LE(at + 4));
     const payload = slice(body, at + header.length, readSize(header, 8));
     const kind = kinds[header.readUInt16LE(0)];

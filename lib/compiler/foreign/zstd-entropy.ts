@@ -73,7 +73,7 @@ export function readFseTable(bytes: Buffer): { table: FseTable; used: number } {
   ensure(accuracy <= 9);
   const counts: number[] = [];
   let at = 4;
-  for (let remaining = 1 << accuracy; remaining > 0; ) {
+  for (let remaining = 1 << accuracy; remaining > 0;) {
     // The smaller values take one bit fewer.
     const width = log2(remaining + 1);
     const shortValues = 2 ** (width + 1) - 2 - remaining;

@@ -141,7 +141,7 @@ export function decompressZstd(input: Buffer, size: number): Buffer {
   let at = 6 - isOneSegment + [isOneSegment, 2, 4, 8][descriptor >> 6];
   const output = new Output(size);
   const frame = new Frame(output);
-  for (let isLast = false; !isLast; ) {
+  for (let isLast = false; !isLast;) {
     const header = input.readUIntLE(at, 3);
     const kind = (header >> 1) & 3;
     const body = slice(input, at + 3, kind === 1 ? 1 : header >> 3);
