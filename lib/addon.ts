@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { packageRoot } from './package-root.js';
 
 /** The addon's parts. The TypeScript that uses a part declares its functions. */
-type Part = 'driver' | 'compiler' | 'emulator';
+type Part = 'driver' | 'compiler' | 'emulator' | 'engine';
 
 let addon: Record<Part, unknown> | undefined;
 

@@ -2,6 +2,7 @@
 
 #include "bindings/bindings.h"
 #include "compiler/bindings.h"
+#include "emulator/engine/bindings.h"
 #include "platform.h"
 
 namespace warpkit {
@@ -11,6 +12,7 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   platform::keepAddonLoaded();
   exports.Set("driver", bindings::driverPart(env));
   exports.Set("compiler", compiler::bindings(env));
+  exports.Set("engine", emulator::enginePart(env));
   return exports;
 }
 

@@ -68,6 +68,9 @@ class MemoryMap {
   // The allocation that a bad address most likely came from.
   Extent nearest(uint64_t address) const;
 
+  // Whether `address` is one of those that are not the host's, live or not.
+  static bool isSynthetic(uint64_t address);
+
   // Grows with each free, so that whoever keeps the results of `find` can tell when to drop them.
   uint64_t generation() const { return generation_.load(std::memory_order_acquire); }
 

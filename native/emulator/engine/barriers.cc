@@ -1,0 +1,114 @@
+// The block's barriers. As on a GPU they count warps: one arrives when all its live lanes have.
+#include "emulator/engine/handlers.h"
+
+namespace warpkit::emulator {
+namespace {
+
+BarrierMode modeOf(const Instruction& instruction) {
+  return static_cast<BarrierMode>(instruction.variant);
+}
+
+void deliverVotes(const Barrier& barrier, const Step& step) {
+  const BarrierMode mode = modeOf(step.instruction);
+  if (mode == BarrierMode::kSync) return;
+  const bool agreed =
+      mode == BarrierMode::kAll ? barrier.votes == barrier.voters : barrier.votes > 0;
+  fillLanes(step.destination<uint32_t>(0), barrier.votes, step.lanes);
+  setPredicate(*step.destination<LaneMask>(1), agreed ? kAllLanes : 0, step.lanes);
+}
+
+void release(Block& block, uint32_t id) {
+  Barrier& barrier = block.barriers[id];
+  std::array<LaneMask, kMaxWarps> released;
+  bool wholeBlock = true;
+  for (Warp& warp : block.warps) {
+    // Lanes whose warp has not all come stay for the barrier's next phase.
+    const LaneMask lanes = barrier.waiting[warp.index] & ~barrier.arriving[warp.index];
+    released[warp.index] = lanes;
+    wholeBlock &= lanes == warp.live;
+    if (!lanes) continue;
+    barrier.waiting[warp.index] &= ~lanes;
+    for (const Path& path : warp.atBarrier) {
+      if (!(path.lanes & lanes)) continue;
+      const Instruction& instruction = block.code.instructions[path.index];
+      deliverVotes(barrier, {block, warp, instruction, path.index, path.depth, path.lanes & lanes});
+      warp.ready.add({path.index + 1, path.depth, path.lanes & lanes});
+    }
+    warp.atBarrier.remove(lanes);
+  }
+  barrier.arrivedWarps = barrier.votes = barrier.voters = 0;
+  if (block.observer) block.observer->release(id, released.data(), wholeBlock);
+}
+
+void settle(Block& block, const Warp& warp, uint32_t id) {
+  Barrier& barrier = block.barriers[id];
+  LaneMask& arriving = barrier.arriving[warp.index];
+  if (arriving && !(warp.live & ~arriving)) {
+    arriving = 0;
+    barrier.arrivedWarps++;
+  }
+  const uint32_t expected = barrier.expectedWarps ? barrier.expectedWarps : block.liveWarps;
+  if (barrier.arrivedWarps > 0 && barrier.arrivedWarps >= expected) release(block, id);
+}
+
+uint32_t barrierOf(const Block& block, const Warp& warp, unsigned lane) {
+  uint32_t id = 0;
+  while (id + 1 < kBarriers && !hasLane(block.barriers[id].waiting[warp.index], lane)) id++;
+  return id;
+}
+
+}  // namespace
+
+Flow barrier(const Step& step) {
+  Block& block = step.block;
+  Warp& warp = step.warp;
+  const BarrierMode mode = modeOf(step.instruction);
+  const bool waits = mode != BarrierMode::kArrive;
+  const uint32_t* ids = step.source<uint32_t>(0);
+  if (waits) warp.atBarrier.add(step.here());
+  for (LaneMask left = step.lanes; left;) {
+    const LaneMask lanes = lanesLikeFirst(ids, left);
+    left &= ~lanes;
+    const uint32_t id = ids[firstLane(lanes)] % kBarriers;
+    const uint64_t warps =
+        alignUp(step.source<uint32_t>(1)[firstLane(lanes)], kWarpSize) / kWarpSize;
+    Barrier& barrier = block.barriers[id];
+    block.usedBarriers |= 1u << id;
+    barrier.expectedWarps = warps == block.warps.size() ? 0 : warps;
+    barrier.arriving[warp.index] |= lanes;
+    if (waits) barrier.waiting[warp.index] |= lanes;
+    if (waits && mode != BarrierMode::kSync) {
+      barrier.votes += countLanes(*step.source<LaneMask>(2) & lanes);
+      barrier.voters += countLanes(lanes);
+    }
+    if (block.observer) block.observer->arrive(step.pc(), id, warp.index, lanes, waits);
+    settle(block, warp, id);
+  }
+  return waits ? Flow::kDiverted : Flow::kReconsider;
+}
+
+void settleBarriersAfterExit(Block& block, const Warp& warp) {
+  for (uint32_t ids = block.usedBarriers; ids; ids &= ids - 1) settle(block, warp, firstLane(ids));
+}
+
+Fault unmetBarrier(const Block& block) {
+  Fault fault;
+  fault.kind = FaultKind::kBarrier;
+  bool blamed = false;
+  for (const Warp& warp : block.warps) {
+    for (const Path& path : warp.atBarrier) {
+      const unsigned lane = firstLane(path.lanes);
+      const uint32_t id = barrierOf(block, warp, lane);
+      if (!blamed) {
+        blamed = true;
+        fault.site = block.siteOf(warp, lane, path.index);
+        fault.index = id;
+      } else if (id != fault.index && fault.others.empty()) {
+        fault.others.push_back(block.siteOf(warp, lane, path.index));
+      }
+    }
+  }
+  return fault;
+}
+
+}  // namespace warpkit::emulator

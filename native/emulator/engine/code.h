@@ -1,0 +1,113 @@
+// A kernel's executable form. The loader has checked every offset and index in it.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "emulator/alu/alu.h"
+#include "emulator/engine/fault.h"
+#include "emulator/engine/observer.h"
+
+namespace warpkit::emulator {
+
+// Fixed places in a warp's registers, after the carry flag. lib/emulator/lower/kernel.ts has them
+// too.
+constexpr uint32_t kFalseOffset = 8;   // A predicate that no instruction writes.
+constexpr uint32_t kFrameOffset = 64;  // A 64-bit row: the local address of the running function.
+constexpr uint32_t kWideRowBytes = kWarpSize * sizeof(uint64_t);
+
+struct Step;
+
+// What becomes of the lanes that executed an instruction.
+enum class Flow : uint8_t {
+  kNext,        // They go on to the next one.
+  kReconsider,  // So they do, but other lanes of the warp may now come first.
+  kDiverted,    // The handler has put them somewhere else.
+  kNeedsTurn,   // Nothing has happened: the block must have the grid's turn first.
+};
+
+using Handler = Flow (*)(const Step&);
+
+// Arithmetic and branches are most of any kernel, so the interpreter's loop has them inline.
+enum class Dispatch : uint8_t { kAlu, kBranch, kHandler };
+
+struct alignas(64) Instruction {
+  union {
+    alu::Function compute;
+    Handler handler;
+  };
+  // Outside the ALU, `detail` is a branch's target or an index into one of Code's tables.
+  alu::Operands operands;
+  uint32_t guard;     // A predicate.
+  LaneMask inverted;  // Flips the guard: all lanes for `@!p`, and for no guard at all.
+  Dispatch dispatch;
+  uint8_t destinations;
+  uint8_t variant;  // Tells apart the operations that share a handler.
+};
+
+// What an instruction that addresses memory says beyond its operands.
+struct MemoryOperation {
+  uint64_t offset;
+  Space space;
+  Ordering ordering;
+  Scope scope;
+  bool wideAddress;
+  bool signExtends;
+  bool returnsValue;
+  bool mbarrier;
+  uint8_t elementBytes;
+  uint8_t bytes;
+  uint16_t usedBytes, computedBytes;
+  uint32_t hints;
+  alu::AtomicOperation atomic;
+};
+
+// A row that holds the same thing throughout a block.
+struct Preset {
+  enum class Source : uint8_t { kLiteral, kParameter, kSpecial };
+
+  Source source;
+  uint32_t row;
+  uint8_t width;   // Bytes for each lane; zero for a predicate.
+  uint8_t bytes;   // Of a parameter.
+  uint64_t value;  // The literal, the parameter's offset, or which special register.
+};
+
+// A frame is a function's results and parameters, and then its variables.
+struct Function {
+  uint64_t address;  // Zero unless it is taken.
+  uint32_t entry;
+  uint32_t frameBytes;
+};
+
+struct CallSite {
+  // All functions use the same rows, so a call puts those that it still needs on the stack.
+  struct Saved {
+    uint32_t row;
+    uint8_t width;
+  };
+  // Between the two frames, in 32-bit words.
+  struct Copy {
+    uint32_t caller, callee, words;
+  };
+
+  uint32_t function;  // Unused by an indirect call.
+  std::vector<Saved> saved;
+  uint32_t savedBytes;
+  std::vector<Copy> arguments, results;
+};
+
+struct Code {
+  // Laid out so that a warp reconverges if its lanes with the lowest index always run first.
+  std::vector<Instruction> instructions;
+  uint32_t firstPc;        // Of the first instruction, in the module's numbering.
+  uint32_t registerBytes;  // A wide row fits at every operand.
+  uint32_t frameAlignment;
+  std::vector<Function> functions;  // The kernel itself comes first.
+  std::vector<Preset> presets;
+  std::vector<MemoryOperation> memoryOperations;
+  std::vector<CallSite> callSites;
+  std::vector<std::vector<uint32_t>> jumpTables;
+};
+
+}  // namespace warpkit::emulator

@@ -1,0 +1,240 @@
+#include "emulator/engine/code_loader.h"
+
+#include <map>
+#include <tuple>
+
+#include "emulator/engine/handlers.h"
+#include "emulator/engine/operations.h"
+#include "emulator/engine/presets.h"
+
+namespace warpkit::emulator {
+namespace {
+
+constexpr uint32_t kMaxRegisterBytes = 64 << 20;
+constexpr uint32_t kMaxFrameBytes = 16 << 20;
+
+bool isPowerOfTwo(uint32_t value) { return value && !(value & (value - 1)); }
+
+class CodeLoader {
+ public:
+  CodeLoader(ImageReader& image, const Kernel& kernel, const std::vector<Variable>& variables)
+      : image_(image), kernel_(kernel), variables_(variables) {}
+
+  Code load() {
+    code_.firstPc = image_.word();
+    instructionCount_ = image_.count();
+    rowsEnd_ = image_.wordUpTo(kMaxRegisterBytes, "the registers' size");
+    require(rowsEnd_ >= kFrameOffset, "the registers' size");
+    code_.registerBytes = alignUp(rowsEnd_ + kWideRowBytes, sizeof(WordRow));
+    code_.frameAlignment = image_.wordUpTo(kMaxFrameBytes, "the frames' alignment");
+    require(isPowerOfTwo(code_.frameAlignment) && code_.frameAlignment >= 16,
+            "the frames' alignment");
+    code_.functions = image_.list([&] { return function(); });
+    require(!code_.functions.empty(), "a kernel with no code");
+    code_.presets = image_.list([&] { return preset(); });
+    for (uint32_t i = 0; i < instructionCount_; i++) code_.instructions.push_back(instruction());
+
+    // Nothing can run off the end.
+    Instruction end{};
+    end.handler = trap;
+    end.dispatch = Dispatch::kHandler;
+    end.guard = kFalseOffset;
+    end.inverted = kAllLanes;
+    code_.instructions.push_back(end);
+    return std::move(code_);
+  }
+
+ private:
+  uint32_t target() { return image_.indexBelow(instructionCount_, "a branch's target"); }
+
+  uint32_t row() {
+    const uint32_t offset = image_.wordUpTo(rowsEnd_, "a register's offset");
+    require(offset % 8 == 0, "a register's alignment");
+    return offset;
+  }
+
+  // Not one of the predicates at the start, on which the interpreter relies.
+  uint32_t writableRow() {
+    const uint32_t offset = row();
+    require(offset >= kFrameOffset, "a destination's offset");
+    return offset;
+  }
+
+  uint8_t width() { return 4 * image_.choice<uint8_t>({"predicate", "narrow", "wide"}); }
+
+  Function function() {
+    const Function function{image_.wide(), target(), image_.wordUpTo(kMaxFrameBytes, "a frame")};
+    require(function.frameBytes % 4 == 0, "a frame");
+    return function;
+  }
+
+  Preset preset() {
+    enum class Kind { kLiteral, kVariable, kShared, kDynamicShared, kParameter, kSpecial };
+    Preset preset{Preset::Source::kLiteral, writableRow(), width(), 0, 0};
+    switch (image_.choice<Kind>(
+        {"literal", "variable", "shared", "dynamicShared", "parameter", "special"})) {
+      case Kind::kLiteral:
+        preset.value = image_.wide();
+        break;
+      case Kind::kVariable:
+        preset.value =
+            variables_[image_.indexBelow(variables_.size(), "a variable")].memory->address;
+        break;
+      case Kind::kShared: {
+        const uint32_t index = image_.indexBelow(kernel_.sharedVariables.size(), "a shared array");
+        preset.value =
+            sharedAddress(kFirstStaticSharedSlot + index, kernel_.sharedVariables[index].offset);
+        break;
+      }
+      case Kind::kDynamicShared:
+        preset.value = sharedAddress(kDynamicSharedSlot, kernel_.dynamicSharedOffset);
+        break;
+      case Kind::kParameter:
+        preset.source = Preset::Source::kParameter;
+        preset.value = image_.word();
+        preset.bytes = image_.wordUpTo(8, "a parameter's size");
+        require(preset.bytes && preset.value + preset.bytes <= kernel_.parameterBytes,
+                "a parameter");
+        break;
+      case Kind::kSpecial: {
+        const auto special = findSpecialRegister(image_.text());
+        require(special.has_value(), "a special register");
+        preset.source = Preset::Source::kSpecial;
+        preset.value = *special;
+      }
+    }
+    return preset;
+  }
+
+  Instruction instruction() {
+    Instruction instruction{};
+    const std::string_view name = image_.text();
+    instruction.guard = row();
+    instruction.inverted = image_.flag() ? kAllLanes : 0;
+    unsigned count = 0;
+    const auto readOperands = [&](auto read) {
+      for (uint32_t left = image_.wordUpTo(alu::kMaxOperands - count, "the operands"); left;
+           left--) {
+        instruction.operands.at[count++] = read();
+      }
+    };
+    readOperands([&] { return writableRow(); });
+    instruction.destinations = count;
+    readOperands([&] { return row(); });
+
+    const unsigned sources = count - instruction.destinations;
+    if (name == "compute") {
+      bindAlu(instruction, sources);
+    } else if (name == "branch") {
+      instruction.dispatch = Dispatch::kBranch;
+      instruction.operands.detail = target();
+    } else {
+      bindHandler(instruction, name, sources);
+    }
+    return instruction;
+  }
+
+  void bindAlu(Instruction& instruction, unsigned sources) {
+    const std::string_view opcode = image_.text();
+    auto& operation = aluOperations_[{opcode, instruction.destinations, sources}];
+    if (!operation) operation = alu::findOperation(opcode, instruction.destinations, sources);
+    require(operation && operation->signature.size() == instruction.destinations + sources,
+            "an unknown opcode");
+    for (size_t i = 0; i < operation->signature.size(); i++) {
+      require(operation->signature[i] == 'p' || instruction.operands.at[i] % kRowAlignment == 0,
+              "a row's alignment");
+    }
+    instruction.dispatch = Dispatch::kAlu;
+    instruction.compute = operation->run;
+    instruction.operands.detail = operation->detail;
+  }
+
+  void bindHandler(Instruction& instruction, std::string_view name, unsigned sources) {
+    const Operation* operation = findOperation(name);
+    require(operation, "an unknown operation");
+    instruction.dispatch = Dispatch::kHandler;
+    instruction.handler = operation->handler;
+    instruction.variant = operation->variant;
+
+    int elements = 0;
+    const auto append = [&](auto& table, auto item) {
+      instruction.operands.detail = table.size();
+      table.push_back(std::move(item));
+    };
+    if (operation->detail == Detail::kMemory) {
+      const MemoryOperation memory = memoryOperation(operation->handler);
+      elements = memory.bytes / memory.elementBytes;
+      append(code_.memoryOperations, memory);
+    } else if (operation->detail == Detail::kCallSite) {
+      append(code_.callSites, callSite());
+    } else if (operation->detail == Detail::kJumpTable) {
+      append(code_.jumpTables, image_.list([&] { return target(); }));
+    }
+    const auto expected = [](int count, int otherwise) -> unsigned {
+      return count == Operation::kElements ? otherwise : count;
+    };
+    require(instruction.destinations == expected(operation->destinations, elements) &&
+                sources == expected(operation->sources, 1 + elements),
+            "an operation's operands");
+  }
+
+  MemoryOperation memoryOperation(Handler handler) {
+    MemoryOperation memory{};
+    memory.offset = image_.wide();
+    memory.space = image_.choice<Space>({"global", "shared", "local", "const", "param", "generic"});
+    memory.ordering = image_.choice<Ordering>(
+        {"weak", "volatile", "relaxed", "acquire", "release", "acq_rel", "sc"});
+    memory.scope = image_.choice<Scope>({"cta", "gpu", "sys"});
+    memory.wideAddress = image_.flag();
+    memory.signExtends = image_.flag();
+    memory.returnsValue = image_.flag();
+    memory.mbarrier = image_.flag();
+    memory.elementBytes = image_.wordUpTo(8, "an element's size");
+    memory.bytes = memory.elementBytes * image_.wordUpTo(4, "a vector's length");
+    require(isPowerOfTwo(memory.bytes) && memory.bytes <= 16, "an access's size");
+    memory.usedBytes = image_.word();
+    memory.computedBytes = image_.word();
+    memory.hints = image_.word();
+    const std::string_view update = image_.text();
+    if (handler == atomic) {
+      const auto found = findAtomicOperation(update);
+      require(found && found->bytes == memory.bytes && memory.bytes >= 2 && memory.bytes <= 8,
+              "an atomic operation");
+      memory.atomic = *found;
+    }
+    require(handler != atomic128 || memory.bytes == 16, "a wide atomic's size");
+    require(handler != testMbarrier || memory.bytes == 8, "an mbarrier's size");
+    return memory;
+  }
+
+  CallSite callSite() {
+    const auto copy = [&] {
+      const auto words = [&] { return image_.wordUpTo(kMaxFrameBytes / 4, "an argument"); };
+      return CallSite::Copy{words(), words(), words()};
+    };
+    CallSite site{};
+    site.function = image_.indexBelow(code_.functions.size(), "a function");
+    site.saved = image_.list([&] { return CallSite::Saved{writableRow(), width()}; });
+    require(site.saved.size() <= kMaxFrameBytes / 8, "the saved registers");
+    for (const CallSite::Saved& saved : site.saved) site.savedBytes += saved.width == 8 ? 8 : 4;
+    site.arguments = image_.list(copy);
+    site.results = image_.list(copy);
+    return site;
+  }
+
+  ImageReader& image_;
+  const Kernel& kernel_;
+  const std::vector<Variable>& variables_;
+  Code code_{};
+  uint32_t instructionCount_ = 0, rowsEnd_ = 0;
+  std::map<std::tuple<std::string_view, unsigned, unsigned>, std::optional<alu::Operation>>
+      aluOperations_;
+};
+
+}  // namespace
+
+Code loadCode(ImageReader& image, const Kernel& kernel, const std::vector<Variable>& variables) {
+  return CodeLoader(image, kernel, variables).load();
+}
+
+}  // namespace warpkit::emulator

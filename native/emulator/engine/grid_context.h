@@ -1,0 +1,26 @@
+// What all the blocks of a grid have in common.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <unordered_set>
+
+#include "emulator/engine/engine.h"
+#include "emulator/engine/heap.h"
+
+namespace warpkit::emulator {
+
+struct GridContext {
+  Launch launch;
+  const EngineOptions& options;
+  MemoryMap& memory;
+  Heap& heap;
+  uint64_t id;
+  uint64_t workspace = 0;  // The address where a cooperative grid keeps its barrier.
+
+  std::mutex observerMutex{};  // Guards `observed`, and the making of block observers.
+  // The observer may keep a pointer to any allocation that it was shown.
+  std::unordered_set<std::shared_ptr<Allocation>> observed{};
+};
+
+}  // namespace warpkit::emulator

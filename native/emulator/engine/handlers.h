@@ -1,0 +1,87 @@
+// The instructions that are more than arithmetic. operations.cc lists them with their operands.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "emulator/engine/block.h"
+
+namespace warpkit::emulator {
+
+// control.cc
+Flow branchIndexed(const Step& step);
+Flow call(const Step& step);
+Flow callIndirect(const Step& step);
+Flow returnToCaller(const Step& step);
+Flow exitThreads(const Step& step);
+Flow trap(const Step& step);
+Flow allocateOnStack(const Step& step);
+Flow restoreStack(const Step& step);
+
+// loads_stores.cc
+Flow load(const Step& step);
+Flow store(const Step& step);
+
+// atomics.cc
+enum class WideAtomic : uint8_t { kExchange, kCompareAndSwap };
+Flow atomic(const Step& step);
+Flow atomic128(const Step& step);
+Flow fence(const Step& step);
+Flow testMbarrier(const Step& step);
+// The ALU's, and those by which an mbarrier changes.
+std::optional<alu::AtomicOperation> findAtomicOperation(std::string_view name);
+
+// async_copies.cc
+Flow copyAsync(const Step& step);
+Flow commitCopies(const Step& step);
+Flow awaitGroups(const Step& step);
+Flow awaitCopies(const Step& step);
+Flow copyBulk(const Step& step);
+
+// barriers.cc
+enum class BarrierMode : uint8_t { kSync, kArrive, kCount, kAll, kAny };
+Flow barrier(const Step& step);
+void settleBarriersAfterExit(Block& block, const Warp& warp);
+Fault unmetBarrier(const Block& block);
+
+// collectives.cc
+enum class Collective : uint8_t {
+  kSync,
+  kShuffleUp,
+  kShuffleDown,
+  kShuffleButterfly,
+  kShuffleIndex,
+  kVoteAll,
+  kVoteAny,
+  kVoteUniform,
+  kBallot,
+  kMatchAny,
+  kMatchAll,
+  kElect,
+  kReduceAdd,
+  kReduceMinSigned,
+  kReduceMaxSigned,
+  kReduceMinUnsigned,
+  kReduceMaxUnsigned,
+  kReduceAnd,
+  kReduceOr,
+  kReduceXor,
+};
+Flow collective(const Step& step);
+Flow activeMask(const Step& step);
+void settleCollectives(Block& block, Warp& warp);
+Fault unmetCollective(const Block& block, const Warp& warp);
+
+// services.cc
+Flow print(const Step& step);
+Flow failAssertion(const Step& step);
+Flow allocateOnHeap(const Step& step);
+Flow freeOnHeap(const Step& step);
+Flow readClock(const Step& step);
+Flow readTimer(const Step& step);
+Flow nanosleep(const Step& step);
+Flow markRegion(const Step& step);
+Flow checkIndex(const Step& step);
+
+}  // namespace warpkit::emulator

@@ -1,0 +1,96 @@
+#include "emulator/engine/operations.h"
+
+#include "emulator/engine/handlers.h"
+
+namespace warpkit::emulator {
+namespace {
+
+// value, predicate <- member mask, a, b, c
+constexpr Operation across(std::string_view name, Collective kind) {
+  return {name, collective, 2, 4, Detail::kNothing, static_cast<uint8_t>(kind)};
+}
+
+// count, predicate <- barrier, threads (zero: all), vote
+constexpr Operation meet(std::string_view name, BarrierMode mode) {
+  return {name, barrier, 2, 3, Detail::kNothing, static_cast<uint8_t>(mode)};
+}
+
+// low, high <- address, b low, b high, c low, c high
+constexpr Operation wide(std::string_view name, WideAtomic kind) {
+  return {name, atomic128, 2, 5, Detail::kMemory, static_cast<uint8_t>(kind)};
+}
+
+// Each comment gives the destinations, an arrow, and the sources.
+constexpr Operation kOperations[] = {
+    {"load", load, Operation::kElements, 1, Detail::kMemory},    // elements <- address
+    {"store", store, 0, Operation::kElements, Detail::kMemory},  // <- address, elements
+    {"atomic", atomic, 1, 3, Detail::kMemory},                   // old <- address, b, c
+    wide("exchange128", WideAtomic::kExchange),
+    wide("compareAndSwap128", WideAtomic::kCompareAndSwap),
+    {"fence", fence, 0, 0, Detail::kMemory},
+    {"testMbarrier", testMbarrier, 1, 2, Detail::kMemory},  // has ended <- address, phase's parity
+
+    {"copyAsync", copyAsync, 0, 3, Detail::kMemory},  // <- shared address, global address, bytes
+    {"commitCopies", commitCopies, 0, 0},
+    {"awaitGroups", awaitGroups, 0, 1},  // <- how many may stay pending
+    {"awaitCopies", awaitCopies, 0, 0},
+    {"copyBulk", copyBulk, 0, 3, Detail::kMemory},  // <- generic to, generic from, bytes
+
+    {"branchIndexed", branchIndexed, 0, 1, Detail::kJumpTable},  // <- index
+    {"call", call, 0, 0, Detail::kCallSite},
+    {"callIndirect", callIndirect, 0, 1, Detail::kCallSite},  // <- function's address
+    {"return", returnToCaller, 0, 0},
+    {"exit", exitThreads, 0, 0},
+    {"trap", trap, 0, 0},
+    {"allocateOnStack", allocateOnStack, 1, 2},  // local address <- bytes, alignment
+    {"restoreStack", restoreStack, 0, 1},        // <- local address
+
+    meet("barrier.sync", BarrierMode::kSync),
+    meet("barrier.arrive", BarrierMode::kArrive),
+    meet("barrier.popc", BarrierMode::kCount),
+    meet("barrier.and", BarrierMode::kAll),
+    meet("barrier.or", BarrierMode::kAny),
+
+    {"activeMask", activeMask, 1, 0},
+    across("syncWarp", Collective::kSync),
+    across("shuffle.up", Collective::kShuffleUp),
+    across("shuffle.down", Collective::kShuffleDown),
+    across("shuffle.bfly", Collective::kShuffleButterfly),
+    across("shuffle.idx", Collective::kShuffleIndex),
+    across("vote.all", Collective::kVoteAll),
+    across("vote.any", Collective::kVoteAny),
+    across("vote.uni", Collective::kVoteUniform),
+    across("vote.ballot", Collective::kBallot),
+    across("match.any", Collective::kMatchAny),
+    across("match.all", Collective::kMatchAll),
+    across("elect", Collective::kElect),
+    across("reduce.add", Collective::kReduceAdd),
+    across("reduce.min.s32", Collective::kReduceMinSigned),
+    across("reduce.max.s32", Collective::kReduceMaxSigned),
+    across("reduce.min.u32", Collective::kReduceMinUnsigned),
+    across("reduce.max.u32", Collective::kReduceMaxUnsigned),
+    across("reduce.and", Collective::kReduceAnd),
+    across("reduce.or", Collective::kReduceOr),
+    across("reduce.xor", Collective::kReduceXor),
+
+    {"print", print, 1, 2},                  // count <- format, arguments
+    {"failAssertion", failAssertion, 0, 4},  // <- condition, file, line, function
+    {"allocateOnHeap", allocateOnHeap, 1, 1},
+    {"freeOnHeap", freeOnHeap, 0, 1},
+    {"readClock", readClock, 1, 0},
+    {"readTimer", readTimer, 1, 0},
+    {"nanosleep", nanosleep, 0, 1},
+    {"markRegion", markRegion, 1, 2},  // alias <- shared address, bytes
+    {"checkIndex", checkIndex, 0, 4},  // <- index, length, generic base, item's bytes
+};
+
+}  // namespace
+
+const Operation* findOperation(std::string_view name) {
+  for (const Operation& operation : kOperations) {
+    if (operation.name == name) return &operation;
+  }
+  return nullptr;
+}
+
+}  // namespace warpkit::emulator

@@ -1,0 +1,173 @@
+// What a kernel asks of the system: printf, assert, malloc, the time, and warpkit's bounds markers.
+#include <chrono>
+
+#include "emulator/engine/format.h"
+#include "emulator/engine/handlers.h"
+#include "emulator/engine/targets.h"
+
+namespace warpkit::emulator {
+namespace {
+
+constexpr size_t kLongestString = 1 << 16;
+
+// Reading it takes the emulator about as long as this many cycles take a GPU.
+constexpr uint64_t kCyclesPerClockRead = 40;
+
+// These services take as long as hundreds of instructions.
+constexpr int64_t kServiceFuel = 200;
+
+std::string readString(const Step& step, unsigned lane, uint64_t address,
+                       size_t limit = kLongestString) {
+  std::string text;
+  while (text.size() < limit) {
+    const char c = static_cast<char>(peek(step, lane, address + text.size(), 1));
+    if (!c) break;
+    text += c;
+  }
+  return text;
+}
+
+// The compiler packs them into local memory, each at its own alignment.
+class PackedArguments final : public FormatArguments {
+ public:
+  PackedArguments(const Step& step, unsigned lane, uint64_t address)
+      : step_(step), lane_(lane), address_(address) {}
+
+  uint64_t take(uint32_t bytes) override {
+    address_ = alignUp(address_, bytes) + bytes;
+    taken++;
+    return peek(step_, lane_, address_ - bytes, bytes);
+  }
+
+  std::string string(uint64_t address, size_t limit) override {
+    return readString(step_, lane_, address, limit);
+  }
+
+  uint32_t taken = 0;
+
+ private:
+  const Step& step_;
+  const unsigned lane_;
+  uint64_t address_;
+};
+
+}  // namespace
+
+Flow print(const Step& step) {
+  Block& block = step.block;
+  if (!block.effects.atomics.empty() && !block.takeTurn()) return Flow::kNeedsTurn;
+  forEachLane(step.lanes, [&](unsigned lane) {
+    const uint64_t pattern = step.source<uint64_t>(0)[lane];
+    PackedArguments arguments(step, lane, step.source<uint64_t>(1)[lane]);
+    const std::string text = pattern ? format(readString(step, lane, pattern), arguments) : "";
+    if (block.effects.output.size() < block.grid.options.outputBytes) block.effects.output += text;
+    step.destination<uint32_t>(0)[lane] = pattern ? arguments.taken : UINT32_MAX;
+    block.fuel -= kServiceFuel + text.size();
+  });
+  return Flow::kNext;
+}
+
+Flow failAssertion(const Step& step) {
+  const unsigned lane = firstLane(step.lanes);
+  const auto text = [&](unsigned source) {
+    const uint64_t address = step.source<uint64_t>(source)[lane];
+    return address ? readString(step, lane, address) : "";
+  };
+  Fault fault = step.fault(FaultKind::kAssert, lane);
+  fault.text = text(0);
+  fault.file = text(1);
+  fault.line = step.source<uint32_t>(2)[lane];
+  fault.function = text(3);
+  throw fault;
+}
+
+// With the turn, so that the same threads find the heap full in every run.
+Flow allocateOnHeap(const Step& step) {
+  if (!step.block.takeTurn()) return Flow::kNeedsTurn;
+  forEachLane(step.lanes, [&](unsigned lane) {
+    const uint64_t bytes = step.source<uint64_t>(0)[lane];
+    step.destination<uint64_t>(0)[lane] = step.block.grid.heap.allocate(bytes);
+    step.block.fuel -= kServiceFuel;
+  });
+  return Flow::kNext;
+}
+
+Flow freeOnHeap(const Step& step) {
+  if (!step.block.takeTurn()) return Flow::kNeedsTurn;
+  forEachLane(step.lanes, [&](unsigned lane) {
+    const uint64_t address = step.source<uint64_t>(0)[lane];
+    if (!address || step.block.grid.heap.free(address)) return;
+    Fault fault = step.fault(FaultKind::kBadFree, lane);
+    fault.address = address;
+    fault.extent = step.block.grid.memory.nearest(address);
+    throw fault;
+  });
+  step.block.allocations.refresh();
+  return Flow::kNext;
+}
+
+Flow readClock(const Step& step) {
+  fillLanes(step.destination<uint64_t>(0), step.block.clock += kCyclesPerClockRead, step.lanes);
+  return Flow::kNext;
+}
+
+// Real time, since kernels use it to give up waiting for the host.
+Flow readTimer(const Step& step) {
+  const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
+  fillLanes<uint64_t>(step.destination<uint64_t>(0), now.count(), step.lanes);
+  return Flow::kNext;
+}
+
+// PTX allows any time from none to twice what is asked. Only the block's clock sees it pass.
+Flow nanosleep(const Step& step) {
+  step.block.clock += step.source<uint32_t>(0)[firstLane(step.lanes)];
+  step.warp.spin.notice(false);
+  return Flow::kNext;
+}
+
+Flow markRegion(const Step& step) {
+  const uint32_t *addresses = step.source<uint32_t>(0), *bytes = step.source<uint32_t>(1);
+  for (LaneMask left = step.lanes; left;) {
+    const LaneMask lanes = lanesLikeFirst(bytes, lanesLikeFirst(addresses, left));
+    const unsigned lane = firstLane(lanes);
+    const uint32_t alias = step.block.shared.markRegion(addresses[lane], bytes[lane]);
+    fillLanes(step.destination<uint32_t>(0), alias, lanes);
+    left &= ~lanes;
+  }
+  return Flow::kNext;
+}
+
+Flow checkIndex(const Step& step) {
+  const uint64_t *indices = step.source<uint64_t>(0), *lengths = step.source<uint64_t>(1);
+  // The sign bit of one of these is set unless 0 <= index < length < 2^63.
+  uint64_t signs = 0;
+  forEachLane(step.lanes, [&](unsigned lane) {
+    signs |= indices[lane] | lengths[lane] | (lengths[lane] - 1 - indices[lane]);
+  });
+  if (!(signs >> 63)) return Flow::kNext;
+  const LaneMask bad = lanesWhere(step.lanes, [&](unsigned lane) {
+    return static_cast<int64_t>(indices[lane]) < 0 || indices[lane] >= lengths[lane];
+  });
+  if (!bad) return Flow::kNext;
+
+  const unsigned lane = firstLane(bad);
+  Fault fault = step.fault(FaultKind::kBadIndex, lane);
+  fault.index = indices[lane];
+  fault.length = lengths[lane];
+  fault.address = step.source<uint64_t>(2)[lane];
+  fault.bytes = step.source<uint32_t>(3)[lane];
+  fault.space = spaceOf(fault.address);
+  if (fault.space == Space::kGlobal) {
+    fault.extent = step.block.grid.memory.nearest(fault.address);
+  } else {
+    fault.address &= UINT32_MAX;
+  }
+  if (fault.space == Space::kShared) {
+    const SharedMemory::Slot& slot = step.block.shared.slotOf(fault.address);
+    fault.address = fault.address - slot.address + slot.offset;
+    fault.extent = {slot.offset, slot.bytes, MemoryKind::kDevice, false};
+  }
+  throw fault;
+}
+
+}  // namespace warpkit::emulator

@@ -1,0 +1,203 @@
+#include "emulator/engine/targets.h"
+
+#include "emulator/engine/addresses.h"
+
+namespace warpkit::emulator {
+
+// The addresses around one lane's that lead to the same piece of memory.
+struct Targets::Range {
+  Space space;
+  uint64_t start;   // The first address, as the instruction would give it.
+  uint64_t bytes;   // Zero if nothing is there.
+  uint64_t offset;  // Of `start` in `memory`.
+  bool writable;
+  std::byte* memory;
+  const std::shared_ptr<Allocation>* allocation;
+};
+
+Space spaceOf(uint64_t address) {
+  switch (address >> 32) {
+    case kSharedWindow >> 32:
+      return Space::kShared;
+    case kLocalWindow >> 32:
+    case (kLocalWindow >> 32) - 1:  // A negative index.
+      return Space::kLocal;
+    case kParameterWindow >> 32:
+      return Space::kParameter;
+    default:
+      return Space::kGlobal;
+  }
+}
+
+Targets::Targets(const Step& step, AccessKind kind)
+    : step_(step), kind_(kind), bytes_(step.memory().bytes) {
+  const MemoryOperation& operation = step.memory();
+  const uint64_t offset = operation.offset;
+  uint64_t addresses[kWarpSize];
+  if (operation.wideAddress) {
+    const uint64_t* row = step.source<uint64_t>(0);
+    for (unsigned lane = 0; lane < kWarpSize; lane++) addresses[lane] = row[lane] + offset;
+  } else {
+    const uint32_t* row = step.source<uint32_t>(0);
+    for (unsigned lane = 0; lane < kWarpSize; lane++) {
+      addresses[lane] = row[lane] + static_cast<uint32_t>(offset);
+    }
+  }
+  resolve(operation.space, addresses);
+}
+
+Targets::Targets(const Step& step, AccessKind kind, Space space, uint32_t bytes,
+                 const uint64_t* addresses)
+    : step_(step), kind_(kind), bytes_(bytes) {
+  resolve(space, addresses);
+}
+
+inline Targets::Range Targets::rangeAround(Space space, uint64_t address, unsigned lane) const {
+  Block& block = step_.block;
+  const bool generic = space == Space::kGeneric;
+  if (generic) space = spaceOf(address);
+  switch (space) {
+    case Space::kShared: {
+      const SharedMemory::Slot& slot = block.shared.slotOf(static_cast<uint32_t>(address));
+      // The upper half of a shared address is ignored.
+      const uint64_t start = (address >> 32 << 32) + slot.address;
+      return {space, start, slot.bytes, slot.offset, true, block.shared.data(), nullptr};
+    }
+    case Space::kLocal:
+      return {space,  generic ? kLocalWindow : 0, step_.warp.stack.top[lane], 0, true, nullptr,
+              nullptr};
+    case Space::kParameter: {
+      auto& bytes = block.grid.launch.parameters;
+      return {space, generic ? kParameterWindow : 0, bytes.size(), 0, false, bytes.data(), nullptr};
+    }
+    default: {
+      const auto* found = block.allocations.find(address, step_.index);
+      if (!found) return {Space::kGlobal, address, 0, 0, true, nullptr, nullptr};
+      const Allocation& allocation = **found;
+      const bool writable = allocation.kind != MemoryKind::kConstant;
+      return {Space::kGlobal, allocation.address, allocation.bytes, 0, writable, allocation.data,
+              found};
+    }
+  }
+}
+
+void Targets::resolve(Space space, const uint64_t* addresses) {
+  const uint64_t bytes = bytes_, misalignment = bytes - 1;
+  for (LaneMask left = step_.lanes; left;) {
+    const unsigned first = firstLane(left);
+    const Range range = rangeAround(space, addresses[first], first);
+    const uint64_t start = range.start, last = range.bytes - bytes;
+    if (range.bytes < bytes || addresses[first] - start > last || addresses[first] & misalignment ||
+        (kind_ != AccessKind::kLoad && !range.writable)) {
+      fail(range, addresses[first], first);
+    }
+
+    // One pass with no branch settles the usual case, where all lanes are in the first one's range.
+    // Its sign bit is set by a distance that is negative or beyond the last.
+    const uint64_t toOffset = range.offset - start;
+    uint64_t outside = 0, lowBits = 0, scattered = 0;
+    const uint64_t laneZero = addresses[first] - first * bytes;
+    uint64_t* const offsets = offsets_;
+    forEachLane(left, [&](unsigned lane) {
+      const uint64_t address = addresses[lane], distance = address - start;
+      outside |= distance | (last - distance);
+      lowBits |= address;
+      scattered |= address ^ (laneZero + lane * static_cast<uint32_t>(bytes));
+      offsets[lane] = address + toOffset;
+    });
+    LaneMask lanes = left;
+    if (outside >> 63 || lowBits & misalignment) {
+      lanes = lanesWhere(left, [&](unsigned lane) {
+        return addresses[lane] - start <= last && !(addresses[lane] & misalignment);
+      });
+    }
+    if (range.space == Space::kLocal) lanes = lanesLikeFirst(step_.warp.stack.top.data(), lanes);
+
+    reachGlobal_ |= range.space == Space::kGlobal;
+    targets_[count_++] = {range.space, lanes, !scattered, range.memory, range.allocation};
+    left &= ~lanes;
+  }
+}
+
+void Targets::fail(const Range& range, uint64_t address, unsigned lane) const {
+  Fault fault = step_.fault(FaultKind::kOutOfBounds, lane);
+  fault.space = range.space;
+  fault.access = kind_;
+  fault.bytes = bytes_;
+  if (range.space == Space::kGlobal) {
+    fault.address = address;
+    fault.extent = step_.block.grid.memory.nearest(address);
+    if (fault.extent.kind == MemoryKind::kConstant) fault.space = Space::kConstant;
+  } else {
+    fault.address = address - range.start + range.offset;
+    fault.extent = {range.offset, range.bytes, MemoryKind::kDevice, false};
+  }
+  const uint64_t distance = address - range.start;
+  if (fault.extent.freed) {
+    fault.kind = FaultKind::kUseAfterFree;
+  } else if (distance < range.bytes && address % bytes_) {
+    fault.kind = FaultKind::kMisaligned;
+  } else if (distance < range.bytes && bytes_ <= range.bytes - distance) {
+    fault.kind = FaultKind::kReadOnly;
+  }
+  throw fault;
+}
+
+bool Targets::overlapDeferred() const {
+  return std::any_of(begin(), end(), [&](const Target& target) {
+    return target.allocation && step_.block.effects.atomics.touches(target.allocation->get());
+  });
+}
+
+void Targets::read(const Target& target, unsigned lane, void* value) const {
+  auto* bytes = static_cast<std::byte*>(value);
+  if (target.memory) {
+    std::memcpy(bytes, target.memory + offsets_[lane], bytes_);
+    return;
+  }
+  for (uint32_t i = 0; i < bytes_; i++) bytes[i] = *step_.warp.stack.at(lane, offsets_[lane] + i);
+}
+
+void Targets::write(const Target& target, unsigned lane, const void* value) const {
+  const auto* bytes = static_cast<const std::byte*>(value);
+  if (target.memory) {
+    std::memcpy(target.memory + offsets_[lane], bytes, bytes_);
+    return;
+  }
+  for (uint32_t i = 0; i < bytes_; i++) *step_.warp.stack.at(lane, offsets_[lane] + i) = bytes[i];
+}
+
+Access Targets::describe(const Target& target) const {
+  const MemoryOperation& operation = step_.memory();
+  Access access{};
+  access.pc = step_.pc();
+  access.warp = step_.warp.index;
+  access.lanes = target.lanes;
+  access.space = target.space;
+  access.kind = kind_;
+  access.ordering = operation.ordering;
+  access.scope = operation.scope;
+  access.bytes = bytes_;
+  access.usedBytes = operation.usedBytes;
+  access.computedBytes = operation.computedBytes;
+  access.returnsValue = operation.returnsValue;
+  access.consecutive = target.consecutive;
+  access.allocation = target.allocation ? target.allocation->get() : nullptr;
+  access.memory = target.memory;
+  access.offsets = offsets_;
+  access.mbarrier = operation.mbarrier;
+  access.hints = operation.hints;
+  return access;
+}
+
+uint64_t peek(const Step& step, unsigned lane, uint64_t address, uint32_t bytes) {
+  const Step own = step.with(laneBit(lane));
+  uint64_t addresses[kWarpSize];
+  addresses[lane] = address;
+  const Targets targets(own, AccessKind::kLoad, Space::kGeneric, bytes, addresses);
+  uint64_t value = 0;
+  targets.read(*targets.begin(), lane, &value);
+  return value;
+}
+
+}  // namespace warpkit::emulator

@@ -1,0 +1,95 @@
+// The state of one warp.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <vector>
+
+#include "emulator/engine/paths.h"
+
+namespace warpkit::emulator {
+
+struct alignas(kRowAlignment) WordRow {
+  uint32_t lanes[kWarpSize];
+};
+
+// The lanes' local memory, interleaved by 32-bit words as on a GPU. So it grows at its end, and
+// lanes that use the same address touch one row.
+struct Stack {
+  struct Frame {
+    uint32_t call;  // The index of the instruction.
+    uint32_t callerBase, callerTop;
+
+    bool operator==(const Frame& other) const {
+      return call == other.call && callerBase == other.callerBase && callerTop == other.callerTop;
+    }
+  };
+
+  std::vector<WordRow> words;            // Reaches at least to every lane's top.
+  std::array<uint32_t, kWarpSize> base;  // Of the running function's frame.
+  std::array<uint32_t, kWarpSize> top;   // A multiple of 4.
+  std::array<std::vector<Frame>, kWarpSize> frames;
+
+  std::byte* at(unsigned lane, uint32_t address) {
+    return reinterpret_cast<std::byte*>(&words[address / 4].lanes[lane]) + address % 4;
+  }
+};
+
+// Tells a loop that waits for another thread from one that works, by what it reads strongly.
+struct SpinDetector {
+  // How many trips round a loop lanes may make before others get their chance.
+  static constexpr int32_t kPatience = 1 << 16;
+  static constexpr int32_t kPollingCost = 64;
+
+  uint64_t seen = 0;  // A hash of the addresses and values polled since the last backward branch.
+  uint64_t seenBefore = 0;
+  bool polled = false;
+  bool polledGlobal = false;
+  int32_t patience = kPatience;
+
+  void notice(bool global) {
+    polled = true;
+    polledGlobal |= global;
+  }
+
+  void see(uint64_t address, uint64_t value) {
+    seen = ((seen ^ address) * 0x9e3779b97f4a7c15 + value) * 0xff51afd7ed558ccd | 1;
+  }
+};
+
+// One cp.async that has read its source and has yet to land.
+struct AsyncCopy {
+  uint32_t index;  // Of the instruction.
+  LaneMask lanes;
+  std::array<uint64_t, kWarpSize> destinations;
+  std::array<uint32_t, kWarpSize> groups;
+  alignas(16) std::array<std::byte, kWarpSize * 16> values;
+};
+
+// A lane that has not exited is in exactly one of the five sets of paths, or is running.
+struct Warp {
+  uint32_t index = 0;
+  std::byte* registers = nullptr;
+  LaneMask live = 0;
+
+  Paths ready;
+  Paths spinning;      // Until the warp writes strongly, or has nothing else to run.
+  Paths resting;       // Out of patience; until the warp has nothing else to run.
+  Paths atCollective;  // For other lanes of the warp.
+  Paths atBarrier;     // For other warps.
+
+  SpinDetector spin;
+  Stack stack;
+  std::deque<AsyncCopy> copies;
+  std::array<uint32_t, kWarpSize> committedGroups;
+
+  template <class T>
+  T* row(uint32_t offset) const {
+    return reinterpret_cast<T*>(registers + offset);
+  }
+
+  LaneMask& predicate(uint32_t offset) const { return *row<LaneMask>(offset); }
+};
+
+}  // namespace warpkit::emulator
