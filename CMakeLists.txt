@@ -33,3 +33,10 @@ if(WARPKIT_SANITIZE)
   target_compile_options(warpkit PRIVATE ${sanitizers} -O1 -g1 -fno-omit-frame-pointer)
   target_link_options(warpkit PRIVATE ${sanitizers})
 endif()
+
+# Lets the tests call a driver table directly.
+add_library(driver-probe MODULE test/native/fixtures/driver_probe.cc ${CMAKE_JS_SRC})
+set_target_properties(driver-probe PROPERTIES PREFIX "" SUFFIX ".node"
+  LIBRARY_OUTPUT_DIRECTORY $<1:${CMAKE_BINARY_DIR}/test>)
+target_include_directories(driver-probe PRIVATE native ${CMAKE_JS_INC})
+target_link_libraries(driver-probe PRIVATE ${CMAKE_JS_LIB})

@@ -2,6 +2,7 @@
 
 #include "bindings/bindings.h"
 #include "compiler/bindings.h"
+#include "emulator/bindings.h"
 #include "emulator/engine/bindings.h"
 #include "platform.h"
 
@@ -13,6 +14,7 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   exports.Set("driver", bindings::driverPart(env));
   exports.Set("compiler", compiler::bindings(env));
   exports.Set("engine", emulator::enginePart(env));
+  exports.Set("emulator", bindings::emulatorPart(env));
   return exports;
 }
 

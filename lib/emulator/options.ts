@@ -1,5 +1,4 @@
-import { inspect } from 'node:util';
-import { WarpkitError } from '../errors.js';
+import { refusal, requireBoolean, requireInteger, requireKnownKeys } from '../validate.js';
 
 /** Limits below those of the sm_90 card that the emulator models, to test for a smaller one. */
 export interface EmulatorLimits {
@@ -15,7 +14,10 @@ export interface EmulatorLimits {
 export interface EmulatorOptions {
   /** Look for races, unwritten memory and the like. On by default; bad addresses always fault. */
   readonly checks?: boolean;
-  /** Milliseconds before a kernel that does not end gets a `timeout` finding, or `Infinity`. */
+  /**
+   * How many milliseconds a kernel may run without finishing a block before it gets a `timeout`
+   * finding. 10,000 by default; `Infinity` waits for ever.
+   */
   readonly timeout?: number;
   /** Bytes of device memory, 16 GiB by default. Only what is touched takes the host's memory. */
   readonly memory?: number;
@@ -39,7 +41,7 @@ const limitNames = ['maxThreadsPerBlock', 'maxSharedBytesPerBlock', 'multiproces
 
 /** Checks the options and fills in the defaults. */
 export function settingsOf(options: EmulatorOptions): EmulatorSettings {
-  requireKnownKeys('options', options, emulatorOptionNames);
+  requireKnownKeys("The emulator's options", options, emulatorOptionNames);
   const { checks = true, timeout = 10_000, memory = 2 ** 34, limits = {} } = options;
   const { concurrentManagedAccess = true } = options;
   requireKnownKeys('limits', limits, limitNames);
@@ -53,49 +55,17 @@ export function settingsOf(options: EmulatorOptions): EmulatorSettings {
     throw refusal('timeout', 'a positive number of milliseconds, or Infinity', timeout);
   }
   return {
-    checks: flag('checks', checks),
+    checks: requireBoolean('checks', checks),
     timeout,
-    memory: integer('memory', memory, 1, 2 ** 44),
-    concurrentManagedAccess: flag('concurrentManagedAccess', concurrentManagedAccess),
-    maxThreadsPerBlock: integer('limits.maxThreadsPerBlock', maxThreadsPerBlock, 32, 1024),
-    maxSharedBytesPerBlock: integer(
+    memory: requireInteger('memory', memory, 1, 2 ** 44),
+    concurrentManagedAccess: requireBoolean('concurrentManagedAccess', concurrentManagedAccess),
+    maxThreadsPerBlock: requireInteger('limits.maxThreadsPerBlock', maxThreadsPerBlock, 32, 1024),
+    maxSharedBytesPerBlock: requireInteger(
       'limits.maxSharedBytesPerBlock',
       maxSharedBytesPerBlock,
       0,
       232_448,
     ),
-    multiprocessors: integer('limits.multiprocessors', multiprocessors, 1, 132),
+    multiprocessors: requireInteger('limits.multiprocessors', multiprocessors, 1, 132),
   };
-}
-
-function requireKnownKeys(name: string, value: unknown, known: readonly string[]): void {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) {
-    throw refusal(name, 'an object', value);
-  }
-  const unknown = Object.keys(value).find((key) => !known.includes(key));
-  if (unknown !== undefined) {
-    throw new WarpkitError(
-      'ARGUMENT',
-      `The emulator's ${name} have no ${inspect(unknown)}. They are: ${known.join(', ')}.`,
-    );
-  }
-}
-
-function flag(name: string, value: unknown): boolean {
-  if (typeof value !== 'boolean') throw refusal(name, 'true or false', value);
-  return value;
-}
-
-function integer(name: string, value: unknown, least: number, most: number): number {
-  if (typeof value !== 'number' || !Number.isInteger(value) || value < least || value > most) {
-    throw refusal(name, `an integer from ${least} to ${most}`, value);
-  }
-  return value;
-}
-
-function refusal(name: string, expected: string, value: unknown): WarpkitError {
-  return new WarpkitError(
-    'ARGUMENT',
-    `The emulator's ${name} must be ${expected}, not ${inspect(value)}.`,
-  );
 }

@@ -1,0 +1,102 @@
+// The emulator as a device: what the runtime needs besides the driver table.
+import type { CompiledModule } from '../compiler/index.js';
+import type { Backend, Image, LaunchDescription, Watch } from '../driver/backend.js';
+import type { Report } from '../driver/report.js';
+import { WarpkitError } from '../errors.js';
+import type { LoweredKernel, LoweredModule } from './lower/lowered-module.js';
+import { nativeEmulator } from './native.js';
+import { settingsOf, type EmulatorOptions } from './options.js';
+
+/* eslint-disable @typescript-eslint/no-require-imports --
+   These are large, and a program on a GPU never needs them. Jest has no import() by default. */
+const lowering = () => require('./lower/index.js') as typeof import('./lower/index.js');
+const findings = () => require('./findings/index.js') as typeof import('./findings/index.js');
+/* eslint-enable @typescript-eslint/no-require-imports */
+
+const nothingToReport: Report = {
+  findings: [],
+  output: '',
+  stats: {
+    sharedAccesses: 0,
+    bankConflicts: 0,
+    globalAccesses: 0,
+    uncoalescedAccesses: 0,
+    sectors: 0,
+    byLine: [],
+  },
+};
+
+class EmulatorImage implements Image {
+  readonly lowered: LoweredModule;
+
+  constructor(readonly module: CompiledModule) {
+    if (module.ptx === undefined) {
+      throw new WarpkitError(
+        'UNSUPPORTED',
+        `The emulator runs PTX, and ${module.name} has only machine code. ` +
+          'Load its PTX or compile its source, or use a GPU.',
+      );
+    }
+    this.lowered = lowering().lowerPtx(module.ptx);
+  }
+
+  get bytes(): Uint8Array {
+    return this.lowered.image;
+  }
+
+  refusal(entry: string): WarpkitError | undefined {
+    const unsupported = this.lowered.kernels.get(entry)?.unsupported;
+    if (!unsupported) return undefined;
+    const name = this.module.kernels.find((kernel) => kernel.entry === entry)?.name ?? entry;
+    const why = unsupported.reason === undefined ? '' : `: ${unsupported.reason}`;
+    return new WarpkitError(
+      'UNSUPPORTED',
+      `The emulator cannot run ${name}, which uses ${unsupported.opcode} ` +
+        `at ${this.#placeOf(unsupported)}${why}. ` +
+        "Run it on a GPU; the module's other kernels still run here.",
+    );
+  }
+
+  /** The user's own line where there is one: the instruction itself is often in a header. */
+  #placeOf({ lines, ptxLine }: NonNullable<LoweredKernel['unsupported']>): string {
+    const known = lines.filter(({ line }) => line > 0);
+    const place = known.find(({ file }) => this.module.sources.has(file)) ?? known.at(-1);
+    return place ? `${place.file}:${place.line}` : `line ${ptxLine} of the PTX`;
+  }
+}
+
+function watch(launch: LaunchDescription, checks: boolean): Watch {
+  const native = nativeEmulator();
+  const windows =
+    checks || launch.inspect
+      ? launch.windows.flatMap(({ address, byteLength }) => [address, byteLength])
+      : undefined;
+  const handle = native.watchNextLaunch(windows, launch.inspect);
+  return {
+    take() {
+      const results = native.takeResults(handle);
+      if (results.length === 0 && !launch.inspect) return nothingToReport;
+      const { module, lowered } = launch.image as EmulatorImage;
+      return findings().buildReport(results, launch, module, lowered);
+    },
+  };
+}
+
+/** A new device, which shares nothing with any other. */
+export function openEmulator(options: EmulatorOptions): Backend {
+  const settings = settingsOf(options);
+  const native = nativeEmulator();
+  const plug = native.plugIn(settings);
+  return {
+    kind: 'emulator',
+    table: native.table(),
+    ordinal: native.ordinalOf(plug),
+    target: { arch: 'sm_90', emulator: true },
+    prepare: (module) => new Promise((resolve) => resolve(new EmulatorImage(module))),
+    checker: {
+      checksByDefault: settings.checks,
+      watch: (launch) => watch(launch, settings.checks),
+    },
+    close: () => native.unplug(plug),
+  };
+}

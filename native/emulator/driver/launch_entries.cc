@@ -1,0 +1,120 @@
+// Launching kernels.
+#include <cstring>
+#include <utility>
+
+#include "emulator/driver/context.h"
+#include "emulator/driver/entries.h"
+#include "emulator/driver/function.h"
+#include "emulator/driver/watcher.h"
+
+namespace warpkit::emulator::driver {
+namespace {
+
+thread_local std::shared_ptr<Watcher> nextWatcher;
+
+std::vector<std::byte> gatherParameters(const Kernel& kernel, void** parameters) {
+  std::vector<std::byte> block(kernel.parameterBytes);
+  for (const Parameter& parameter : kernel.parameters) {
+    require(parameters && *parameters);
+    std::memcpy(block.data() + parameter.offset, *parameters++, parameter.bytes);
+  }
+  return block;
+}
+
+std::vector<std::byte> copyParameterBuffer(const Kernel& kernel, void** extra) {
+  const std::byte* buffer = nullptr;
+  size_t bytes = 0;
+  for (; reinterpret_cast<uintptr_t>(extra[0]) != CU_LAUNCH_PARAM_END_AS_INT; extra += 2) {
+    const auto key = reinterpret_cast<uintptr_t>(extra[0]);
+    if (key == CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT) {
+      buffer = static_cast<const std::byte*>(extra[1]);
+    } else {
+      require(key == CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT && extra[1]);
+      bytes = *static_cast<const size_t*>(extra[1]);
+    }
+  }
+  require(bytes <= kernel.parameterBytes, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
+  require(bytes == kernel.parameterBytes && (buffer || bytes == 0));
+  return {buffer, buffer + bytes};
+}
+
+bool within(Dim3 size, Dim3 limit) {
+  return size.x >= 1 && size.y >= 1 && size.z >= 1 && size.x <= limit.x && size.y <= limit.y &&
+         size.z <= limit.z;
+}
+
+bool isCooperative(const CUlaunchConfig& config) {
+  require(config.numAttrs == 0 || config.attrs);
+  bool cooperative = false;
+  for (unsigned i = 0; i < config.numAttrs; i++) {
+    require(config.attrs[i].id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE, CUDA_ERROR_NOT_SUPPORTED);
+    cooperative = config.attrs[i].value.cooperative != 0;
+  }
+  return cooperative;
+}
+
+Launch shape(const Function& function, const CUlaunchConfig& config) {
+  const Card& card = function.context->card();
+  Launch launch;
+  launch.program = function.program;
+  launch.kernel = &function.kernel;
+  launch.grid = {config.gridDimX, config.gridDimY, config.gridDimZ};
+  launch.block = {config.blockDimX, config.blockDimY, config.blockDimZ};
+  launch.dynamicSharedBytes = config.sharedMemBytes;
+  launch.cooperative = isCooperative(config);
+
+  constexpr unsigned kMaxGridYZ = Card::kMaxGridHeightAndDepth;
+  require(within(launch.grid, {Card::kMaxGridWidth, kMaxGridYZ, kMaxGridYZ}));
+  require(within(launch.block,
+                 {card.maxThreadsPerBlock, card.maxThreadsPerBlock, Card::kMaxBlockDepth}));
+  const Dim3 required = function.kernel.requiredBlock;
+  require(required.volume() == 0 ||
+          (within(launch.block, required) && launch.block.volume() == required.volume()));
+
+  launch.residentBlocks =
+      card.multiprocessors *
+      function.residentBlocksPerMultiprocessor(launch.block.volume(), launch.dynamicSharedBytes);
+  require(launch.residentBlocks > 0);
+  require(!launch.cooperative || launch.grid.volume() <= launch.residentBlocks,
+          CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
+  return launch;
+}
+
+}  // namespace
+
+void watchNextLaunch(std::shared_ptr<Watcher> watcher) { nextWatcher = std::move(watcher); }
+
+CUresult entries::cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction handle,
+                                   void** parameters, void** extra) {
+  auto watcher = std::exchange(nextWatcher, nullptr);
+  auto context = currentContext();
+  require(config && !(parameters && extra));
+  const auto function = registry::find<Function>(handle);
+  const auto stream = streamOf(config->hStream);
+  require(function->context == context && stream->context == context, CUDA_ERROR_INVALID_HANDLE);
+  require(function->kernel.supported, CUDA_ERROR_NOT_SUPPORTED);
+
+  Launch launch = shape(*function, *config);
+  launch.parameters = extra ? copyParameterBuffer(function->kernel, extra)
+                            : gatherParameters(function->kernel, parameters);
+  stream->submit(
+      [context = std::move(context), launch = std::move(launch), watcher = std::move(watcher)] {
+        if (watcher) {
+          watcher->watch(launch, [&](Launch watched) { return context->run(std::move(watched)); });
+        } else {
+          require(!context->run(launch).fault, CUDA_ERROR_ILLEGAL_ADDRESS);
+        }
+      });
+  return CUDA_SUCCESS;
+}
+
+CUresult entries::cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY,
+                                 unsigned gridZ, unsigned blockX, unsigned blockY, unsigned blockZ,
+                                 unsigned sharedBytes, CUstream stream, void** parameters,
+                                 void** extra) {
+  const CUlaunchConfig config{gridX,  gridY,       gridZ,  blockX,  blockY,
+                              blockZ, sharedBytes, stream, nullptr, 0};
+  return cuLaunchKernelEx(&config, function, parameters, extra);
+}
+
+}  // namespace warpkit::emulator::driver

@@ -1,0 +1,92 @@
+// A stream: work that runs in order, off the caller's thread.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "driver/types.h"
+
+namespace warpkit::emulator::driver {
+
+// One piece of work. It owns all that it touches, and a graph runs it more than once.
+using Command = std::function<void()>;
+
+// The first error that a context's work met. As on a card, every later wait reports it.
+class StickyError {
+ public:
+  void raise(CUresult result) {
+    CUresult none = CUDA_SUCCESS;
+    result_.compare_exchange_strong(none, result);
+  }
+  CUresult result() const { return result_; }
+
+ private:
+  std::atomic<CUresult> result_{CUDA_SUCCESS};
+};
+
+// A point in a stream, and the time at which the stream got there.
+class Fence {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  void reach();
+  bool reached() const { return reached_; }
+  void wait();
+  // Only once reached.
+  Clock::time_point time() const { return time_; }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::atomic<bool> reached_{false};
+  Clock::time_point time_;
+};
+
+// A busy stream has a thread of its own, so a kernel that spins holds up no other stream. The
+// thread is detached and shares ownership of the stream: nothing ever has to join it.
+class Stream : public std::enable_shared_from_this<Stream> {
+ public:
+  explicit Stream(std::shared_ptr<StickyError> error) : error_(std::move(error)) {}
+
+  // Blocks while the queue is full, as a real driver does.
+  void submit(Command command);
+
+  // Reached when everything submitted so far has run.
+  std::shared_ptr<Fence> fence();
+  void waitFor(std::shared_ptr<Fence> fence);
+
+  // Adds no work, so an idle stream stays idle and holds nothing.
+  void holdThroughQueuedWork(const std::shared_ptr<void>& object);
+
+  bool idle();
+
+  // Lets the thread end as soon as the queue is empty.
+  void retire();
+
+ private:
+  struct Job {
+    Command command;
+    std::shared_ptr<Fence> done{};
+    std::vector<std::shared_ptr<void>> held{};
+  };
+
+  void drain();
+  void run(Command command) noexcept;
+
+  const std::shared_ptr<StickyError> error_;
+  std::mutex mutex_;
+  std::condition_variable hasWork_;
+  std::condition_variable hasRoom_;
+  // A job stays at the front while it runs.
+  std::deque<Job> queue_;
+  bool hasThread_ = false;
+  bool retired_ = false;
+};
+
+}  // namespace warpkit::emulator::driver

@@ -1,0 +1,127 @@
+// Copies and fills.
+#include <algorithm>
+#include <cstring>
+#include <vector>
+
+#include "emulator/checks/written_bytes.h"
+#include "emulator/driver/context.h"
+#include "emulator/driver/entries.h"
+
+namespace warpkit::emulator::driver::entries {
+namespace {
+
+// One end of a copy. With no allocation, it is the caller's own pageable memory.
+struct Range {
+  std::shared_ptr<Allocation> allocation;
+  std::byte* data;
+
+  size_t offset() const { return data - allocation->data; }
+};
+
+std::shared_ptr<Allocation> findOnAnyDevice(CUdeviceptr address) {
+  for (const auto& device : Device::all()) {
+    const auto context = device->primaryContext();
+    if (auto allocation = context ? context->memory->find(address) : nullptr) return allocation;
+  }
+  throw Refusal{CUDA_ERROR_INVALID_VALUE};
+}
+
+Range resolve(const Context& context, CUdeviceptr address, size_t bytes) {
+  auto allocation = context.memory->find(address);
+  if (!allocation && MemoryMap::isSynthetic(address)) allocation = findOnAnyDevice(address);
+  if (!allocation) {
+    require(address != 0);
+    return {nullptr, reinterpret_cast<std::byte*>(address)};
+  }
+  require(allocation->contains(address, bytes));
+  return {allocation, allocation->data + (address - allocation->address)};
+}
+
+void move(const Range& to, const Range& from, size_t bytes) {
+  if (to.allocation && from.allocation) {
+    checks::noteCopy(*to.allocation, to.offset(), *from.allocation, from.offset(), bytes);
+  } else if (to.allocation) {
+    checks::noteWrite(*to.allocation, to.offset(), bytes);
+  }
+  std::memmove(to.data, from.data, bytes);
+}
+
+// As on a card, pageable memory is done with when the call returns: a source is staged, and a
+// destination makes the call wait.
+CUresult copy(NamedStream& named, const Range& to, const Range& from, size_t bytes) {
+  if (to.allocation && from.allocation) {
+    named.submit([=] { move(to, from, bytes); });
+    return CUDA_SUCCESS;
+  }
+  Stream& stream = named.uncaptured();
+  if (to.allocation && !stream.idle()) {
+    const auto staged = std::make_shared<std::vector<std::byte>>(from.data, from.data + bytes);
+    stream.submit([=] { move(to, {nullptr, staged->data()}, bytes); });
+    return CUDA_SUCCESS;
+  }
+  stream.fence()->wait();
+  const CUresult status = named.context->status(true);
+  if (status == CUDA_SUCCESS) move(to, from, bytes);
+  return status;
+}
+
+// Pages that already hold the pattern are only read, so zeroing fresh memory does not make it real.
+template <class T>
+void fillPages(std::byte* data, T value, size_t bytes) {
+  constexpr size_t kPageBytes = 4096;
+  T page[kPageBytes / sizeof(T)];
+  std::fill(std::begin(page), std::end(page), value);
+  for (size_t done = 0; done < bytes; done += kPageBytes) {
+    const size_t length = std::min(kPageBytes, bytes - done);
+    if (value != 0 || std::memcmp(data + done, page, length) != 0) {
+      std::memcpy(data + done, page, length);
+    }
+  }
+}
+
+template <class T>
+CUresult fill(CUdeviceptr address, T value, size_t count, CUstream handle) {
+  const auto context = currentContext();
+  const auto stream = streamOf(handle);
+  if (count == 0) return CUDA_SUCCESS;
+  require(address % sizeof(T) == 0 && count <= SIZE_MAX / sizeof(T));
+  const size_t bytes = count * sizeof(T);
+  const Range to = resolve(*context, address, bytes);
+  require(to.allocation != nullptr);
+  stream->submit([=] {
+    checks::noteWrite(*to.allocation, to.offset(), bytes);
+    fillPages(to.data, value, bytes);
+  });
+  return CUDA_SUCCESS;
+}
+
+}  // namespace
+
+CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream handle) {
+  const auto context = currentContext();
+  const auto stream = streamOf(handle);
+  if (bytes == 0) return CUDA_SUCCESS;
+  return copy(*stream, resolve(*context, to, bytes), resolve(*context, from, bytes), bytes);
+}
+
+CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext toContext, CUdeviceptr from,
+                           CUcontext fromContext, size_t bytes, CUstream handle) {
+  const auto destination = contextOf(toContext);
+  const auto source = contextOf(fromContext);
+  const auto stream = streamOf(handle);
+  if (bytes == 0) return CUDA_SUCCESS;
+  const Range target = resolve(*destination, to, bytes);
+  const Range origin = resolve(*source, from, bytes);
+  require(target.allocation && origin.allocation);
+  return copy(*stream, target, origin, bytes);
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr address, unsigned char value, size_t count, CUstream stream) {
+  return fill(address, value, count, stream);
+}
+
+CUresult cuMemsetD32Async(CUdeviceptr address, unsigned value, size_t count, CUstream stream) {
+  return fill(address, value, count, stream);
+}
+
+}  // namespace warpkit::emulator::driver::entries
