@@ -10,6 +10,7 @@
 #include <system_error>
 #else
 #include <dlfcn.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #endif
 
@@ -44,6 +45,18 @@ void keepAddonLoaded() {
                      reinterpret_cast<LPCWSTR>(&keepAddonLoaded), &self);
 }
 
+void runOnLargeStack(size_t bytes, std::function<void()> work) {
+  const LPTHREAD_START_ROUTINE start = [](void* data) -> DWORD {
+    (*static_cast<std::function<void()>*>(data))();
+    return 0;
+  };
+  const HANDLE thread =
+      CreateThread(nullptr, bytes, start, &work, STACK_SIZE_PARAM_IS_A_RESERVATION, nullptr);
+  if (!thread) return work();
+  WaitForSingleObject(thread, INFINITE);
+  CloseHandle(thread);
+}
+
 Pages::Pages(size_t bytes) : data_(nullptr, Unmap{bytes}) {
   void* data = VirtualAlloc(nullptr, bytes, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
   if (!data) throw std::bad_alloc();
@@ -72,6 +85,21 @@ void keepAddonLoaded() {
   if (dladdr(reinterpret_cast<void*>(&keepAddonLoaded), &self)) {
     dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
   }
+}
+
+void runOnLargeStack(size_t bytes, std::function<void()> work) {
+  const auto start = [](void* data) -> void* {
+    (*static_cast<std::function<void()>*>(data))();
+    return nullptr;
+  };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, bytes);
+  pthread_t thread;
+  const bool started = pthread_create(&thread, &attributes, start, &work) == 0;
+  pthread_attr_destroy(&attributes);
+  if (!started) return work();
+  pthread_join(thread, nullptr);
 }
 
 Pages::Pages(size_t bytes) : data_(nullptr, Unmap{bytes}) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -29,6 +30,10 @@ const char* driverLibraryName();
 
 // Node unloads an addon with the last worker that used it, while our threads may still run.
 void keepAddonLoaded();
+
+// Runs `work`, which must not throw, on a stack of `bytes` and waits for it. Where the system will
+// not give one, it runs on the caller's.
+void runOnLargeStack(size_t bytes, std::function<void()> work);
 
 // Zeroed, page-aligned memory that costs nothing until it is touched.
 class Pages {

@@ -40,8 +40,13 @@ const builtins: Partial<Record<string, string>> = {
 const qualifiers: Record<string, string> = { K: 'const', V: 'volatile', r: '__restrict__' };
 const sigils = { P: '*', R: '&', O: '&&' } as const;
 
-/** The compiler's own wrappers around what has internal linkage. Source code cannot name them. */
-const hiddenNamespace = /^(_GLOBAL__N_|_INTERNAL_)/;
+/** A type keeps the mark of its unnamed namespace, since another may have its name outside. */
+const anonymous = '{anonymous}';
+
+/** A name as source code writes it. */
+export function spelt(name: string): string {
+  return name.replaceAll(`${anonymous}::`, '');
+}
 
 class Unreadable extends Error {}
 
@@ -63,7 +68,7 @@ class Reader {
       if (args) this.#type(); // Only a template's name holds its return type.
       return this.#params(() => this.#at === this.text.length);
     });
-    return { name, args: unpacked(args ?? []), params };
+    return { name: spelt(name), args: unpacked(args ?? []), params };
   }
 
   #take(pattern: RegExp): string | undefined {
@@ -98,8 +103,10 @@ class Reader {
     const length = Number(this.#need(/L?\d+/y).replace('L', ''));
     const name = this.text.slice(this.#at, (this.#at += length));
     if (name.length < length) throw new Unreadable();
-    if (hiddenNamespace.test(name)) return named(scope);
-    return named(scope ? `${scope}::${name}` : name);
+    // The compiler wraps what has internal linkage in a namespace of its own.
+    if (name.startsWith('_INTERNAL_')) return named(scope);
+    const own = name.startsWith('_GLOBAL__N_') ? anonymous : name;
+    return named(scope ? `${scope}::${own}` : own);
   }
 
   /** Follows an `I`. */

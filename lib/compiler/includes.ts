@@ -1,11 +1,17 @@
 // Which files could shape a compile. NVRTC does not say, so this follows every #include, under
 // whatever #if, to every place where it might be found. Too many is safe; too few is not.
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { dirname, isAbsolute, join, posix, resolve, sep } from 'node:path';
+import { basename, dirname, isAbsolute, posix, resolve, sep } from 'node:path';
 import type { Request } from './request.js';
-import { checkSourceSize, decode, normalized, withoutComments } from './source-text.js';
+import {
+  checkNesting,
+  checkSourceSize,
+  decode,
+  normalized,
+  withoutComments,
+} from './source-text.js';
 
 /** The state of every path that a compile may have looked at. */
 export interface Dependencies {
@@ -57,8 +63,7 @@ const preInclude = /^(?:--pre-include|-include)[= ]/;
 
 /** Unlike `join`, it leaves `..` for the file system, which may have a symbolic link before it. */
 function under(folder: string, name: string): string {
-  if (isAbsolute(name) || folder === '.') return name;
-  return name.includes('..') ? folder + sep + name : join(folder, name);
+  return isAbsolute(name) || folder === '.' ? name : folder + sep + name;
 }
 
 class Scan {
@@ -70,8 +75,9 @@ class Scan {
   /** The decoded text of files in an encoding that NVRTC refuses. */
   readonly recoded = new Map<string, string>();
   /** What each name in an #include led to. */
-  readonly meanings = new Map<string, Set<string>>();
+  readonly meanings = new Map<string, Map<string, string>>();
   readonly #isFile = new Map<string, boolean>();
+  readonly #followed = new Set<string>();
 
   constructor(
     readonly sources: ReadonlyMap<string, string>,
@@ -87,11 +93,14 @@ class Scan {
       const path = under(folder, name);
       if (await this.#visit(path)) first ??= path;
     }
-    if (first) this.meanings.set(name, (this.meanings.get(name) ?? new Set<string>()).add(first));
+    if (first === undefined) return;
+    const meanings = this.meanings.get(name) ?? new Map<string, string>();
+    this.meanings.set(name, meanings.set(resolve(first), first));
   }
 
   async read(file: string, text: string, isToolkit = false): Promise<void> {
     const code = isToolkit ? text : withoutComments(text);
+    if (!isToolkit) checkNesting(file, code);
     if (!isToolkit && readsTheClock.test(code)) this.isComplete = false;
     for (const mention of code.matchAll(mentions)) {
       const [quoted, angled] = [mention.at(1), mention.at(2)];
@@ -103,28 +112,30 @@ class Scan {
   }
 
   async #visit(path: string): Promise<boolean> {
-    // Headers that include each other through `..` would otherwise make ever longer paths.
-    const identity = resolve(path);
-    const known = this.#isFile.get(identity);
+    const known = this.#isFile.get(path);
     if (known !== undefined) return known;
     const stats = existsSync(path) ? statSync(path) : undefined;
-    this.#isFile.set(identity, stats?.isFile() ?? false);
+    this.#isFile.set(path, stats?.isFile() ?? false);
     if (!stats) this.#noteAbsent(path);
     if (!stats?.isFile()) return false;
 
     if (!isAbsolute(path)) this.cwd = process.cwd();
+    // Headers that include each other through `..` would otherwise make ever longer paths.
+    const identity = realpathSync.native(dirname(path)) + sep + basename(path);
+    const isNew = !this.#followed.has(identity);
+    this.#followed.add(identity);
     if (this.toolkit.some((folder) => path.startsWith(folder + sep))) {
       this.stamps[path] = stampOf(path);
-      await this.read(path, await readFile(path, 'latin1'), true);
+      if (isNew) await this.read(path, await readFile(path, 'latin1'), true);
       return true;
     }
     checkSourceSize(path, stats.size);
     const bytes = await readFile(path).catch(() => undefined);
     if (!bytes) return (this.isComplete = false);
-    this.digests[identity] = digestOf(bytes);
+    this.digests[path] = digestOf(bytes);
     const text = normalized(decode(bytes));
     if (text !== bytes.toString().replaceAll('\r\n', '\n')) this.recoded.set(path, text);
-    await this.read(path, text);
+    if (isNew) await this.read(path, text);
     return true;
   }
 
@@ -151,7 +162,8 @@ export async function scanIncludes(
   // NVRTC looks among given headers by the bare name alone, so only a name with one meaning can be
   // sent elsewhere. Under its full path, a header still finds the files beside it.
   const standIns = new Map<string, string>();
-  for (const [included, [meaning, ...others]] of scan.meanings) {
+  for (const [included, meanings] of scan.meanings) {
+    const [meaning, ...others] = meanings.values();
     const text = scan.recoded.get(meaning);
     if (others.length > 0 || (text === undefined && !sources.has(meaning))) continue;
     const path = text === undefined ? meaning : resolve(meaning);

@@ -111,7 +111,8 @@ export async function linkFor(
   inputs: readonly LinkInput[],
   options: CompileOptions = {},
 ): Promise<CompiledModule> {
-  if (!Array.isArray(inputs as unknown) || inputs.length === 0) {
+  const given: unknown = inputs;
+  if (!Array.isArray(given) || inputs.length === 0) {
     throw refusal('The inputs to link', 'an array of sources and PTX texts', inputs);
   }
   requireKnownKeys("A link's options", options, compileOptionNames);

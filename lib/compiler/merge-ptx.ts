@@ -151,12 +151,7 @@ function inOrderOfUse(variables: readonly Placed[]): Placed[] {
 }
 
 function highest(values: readonly string[]): string {
-  const rank = (text: string): number =>
-    (text.match(/\d+|[af]$/g) ?? []).reduce(
-      (sum, n, i) => sum + (Number(n) || Number(/\D/.test(n))) / 100 ** i,
-      0,
-    );
-  return values.reduce((best, value) => (rank(value) > rank(best) ? value : best));
+  return values.toSorted((a, b) => b.localeCompare(a, 'en', { numeric: true }))[0];
 }
 
 export function mergePtx(parts: readonly PtxPart[]): Merged {

@@ -71,8 +71,14 @@ function withGivenNames(ptx: string, names: Iterable<string>): string {
   );
 }
 
+/** NVRTC takes a kernel's `[](auto x) {…}` for host code, and lets no annotation say otherwise. */
+function isGenericLambda({ message, quote }: LogEntry): boolean {
+  return message.includes('JIT mode') && /\]\s*[(<]|\bauto\b/.test(quote.at(0) ?? '');
+}
+
 export class Passes {
   readonly answers = new Map<string, Answer>();
+  #needsDefaultDevice = false;
 
   constructor(
     readonly request: Request,
@@ -98,6 +104,9 @@ export class Passes {
         ...flags,
         ...request.flags,
         ...searchPath(request, toolchain).map((folder) => `--include-path=${folder}`),
+        // The limit is the whole process's, and each compile has a stack of its own.
+        '--modify-stack-limit=false',
+        ...(this.#needsDefaultDevice ? ['-default-device'] : []),
         // Its own cache would start the driver, and holds no log.
         ...(toolchain.version >= 12090 ? ['--no-cache'] : []),
       ],
@@ -111,6 +120,10 @@ export class Passes {
     }
 
     const entries = usersEntries(result.log, request, toolchain);
+    if (!this.#needsDefaultDevice && entries.some(isGenericLambda)) {
+      this.#needsDefaultDevice = true;
+      return this.run(flags, asked);
+    }
     const refused = refusedQuestions(result.log, asked);
     if (!entries.some(({ severity }) => severity === 'error')) {
       for (const [question, error] of refused) this.answers.set(question, { error });

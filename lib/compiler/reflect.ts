@@ -7,8 +7,8 @@ import { isSharedLayout, listed } from '../layout/index.js';
 import { confirmLayouts } from './confirm.js';
 import { cppNameOf, isUsersVariable, kernelOf, symbolOf } from './contents.js';
 import type { Contents, Entry, Variable } from './contents.js';
-import { listText, type CppType } from './cpp-type.js';
-import { demangle } from './demangle.js';
+import { leafOf, listText, type CppType } from './cpp-type.js';
+import { demangle, spelt } from './demangle.js';
 import { compileError, unplacedError } from './diagnostics.js';
 import type { KernelInfo, SymbolInfo } from './module.js';
 import { isUnknown, type KnownTypes } from './params.js';
@@ -116,22 +116,13 @@ export class Reflector {
 
   #kernel(inquiry: Inquiry, entry: Entry, askedAs: Named[], known: KnownTypes): KernelInfo {
     const demangled = demangle(entry.symbol);
-    const own = demangled?.name ?? entry.symbol;
-    const bare = own.replace(/<.*/, '');
-    // A name with C linkage does not show its namespace.
-    const sightings = this.#sightings(
-      ({ kind, name }) =>
-        kind === 'kernel' && (name === bare || (!demangled && name.endsWith(`::${bare}`))),
-    ).filter(({ paramNames }) => paramNames.length === entry.slots.length);
-    const name = demangled ? own : (sightings.at(0)?.name ?? own);
-
-    const mangled = demangled?.params;
-    let types = askedAs.at(0)?.types;
-    // A mangled name tells all but which of its named types are enums.
-    if (!types && mangled?.some((type) => isUnknown(type, known)) !== false) {
-      const pointer = mangled ? `void (*)(${listText(mangled)})` : `decltype(&::${name})`;
-      types = factOf(inquiry.parametersOf(pointer));
-    }
+    const named = askedAs.at(0) ?? (demangled ? undefined : this.#withCLinkage(inquiry, entry));
+    const name = demangled?.name ?? named?.name ?? entry.symbol;
+    const types = named?.types ?? withEnums(inquiry, demangled?.params ?? [], known);
+    const bare = name.replace(/<.*/, '');
+    const sightings = this.#sightings((it) => it.kind === 'kernel' && it.name === bare).filter(
+      ({ paramNames }) => paramNames.length === entry.slots.length,
+    );
     // Overloads and the branches of an #if may disagree about a name.
     const paramNames = sightings
       .at(0)
@@ -143,11 +134,33 @@ export class Reflector {
     return checked(kernelOf(entry, known, facts));
   }
 
+  /** Such a symbol does not show its namespace, so each kernel of that name is asked for its own. */
+  #withCLinkage(inquiry: Inquiry, { symbol }: Entry): Named | undefined {
+    if (symbol.startsWith('_Z')) return undefined;
+    const seen = this.#sightings(
+      (it) => it.kind === 'kernel' && `::${it.name}`.endsWith(`::${symbol}`),
+    );
+    const names = seen.length > 0 ? seen.map(({ name }) => name) : [symbol];
+    return names.map((name) => this.#named(inquiry, name)).find((it) => it.symbol === symbol);
+  }
+
   #variableType(inquiry: Inquiry, { symbol }: Variable): CppType | undefined {
     const name = cppNameOf(symbol);
     const isDeclared = this.#sightings((it) => it.kind === 'variable' && it.name === name);
     return isDeclared.length > 0 ? factOf(inquiry.typeOf(`::${name}`)) : undefined;
   }
+}
+
+/** A mangled name tells all but which of its named types are enums. */
+function withEnums(
+  inquiry: Inquiry,
+  mangled: readonly CppType[],
+  known: KnownTypes,
+): CppType[] | undefined {
+  if (!mangled.some((type) => isUnknown(type, known))) return undefined;
+  const types = factOf(inquiry.parametersOf(`void (*)(${spelt(listText(mangled))})`));
+  // Outside the kernel's namespace, a name may mean another type.
+  return types && listText(types.map(leafOf)) === listText(mangled.map(leafOf)) ? types : undefined;
 }
 
 function checked(kernel: KernelInfo): KernelInfo {

@@ -14,9 +14,7 @@ export function pointeeAccepts(param: PointerParam, layout: Layout): boolean {
 export function signatureText({ name, params }: KernelInfo): string {
   const declared = ({ type, name }: Param): string => {
     if (name === undefined) return type;
-    return /\(\*/.test(type)
-      ? type.replace(/(\(\*[^)]*?)\)/, `$1 ${name})`).replace(`* ${name}`, `*${name}`)
-      : `${type} ${name}`;
+    return type.includes('(*)') ? type.replace('(*)', () => `(*${name})`) : `${type} ${name}`;
   };
   return `${name}(${params.map(declared).join(', ')})`;
 }
@@ -69,8 +67,8 @@ export function applySignature(
   kernel: KernelInfo,
   layouts: readonly (Layout | SharedLayout)[],
 ): KernelInfo {
-  if (!Array.isArray(layouts as unknown))
-    throw refusal('A signature', 'an array of layouts', layouts);
+  const given: unknown = layouts;
+  if (!Array.isArray(given)) throw refusal('A signature', 'an array of layouts', layouts);
   layouts.forEach((layout, i) => {
     if (!isSharedLayout(layout)) assertLayout(layout, `signature[${i}]`);
   });

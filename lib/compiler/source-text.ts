@@ -66,3 +66,17 @@ export function withoutComments(source: string): string {
     return text.startsWith('R') ? '""' : text;
   });
 }
+
+/** Far beyond real code, and far short of what would overflow the compiler's stack. */
+const deepestNesting = 4096;
+
+export function checkNesting(file: string, code: string): void {
+  let depth = 0;
+  for (const [token] of code.matchAll(/"(?:[^"\\\n]|\\.)*"|'\\?.'|[()[\]{}]/g)) {
+    if (token.length === 1) depth = Math.max(0, depth + ('([{'.includes(token) ? 1 : -1));
+    if (depth > deepestNesting) {
+      const limit = grouped(deepestNesting);
+      throw new WarpkitError('ARGUMENT', `${file} nests brackets more than ${limit} deep.`);
+    }
+  }
+}

@@ -6,8 +6,13 @@
 #include <thread>
 #include <utility>
 
+#include "platform.h"
+
 namespace warpkit::compiler {
 namespace {
+
+// NVRTC recurses on nested code, and takes the process down if it runs out of stack.
+constexpr size_t kStackBytes = size_t{512} << 20;
 
 class Job {
  public:
@@ -18,13 +23,7 @@ class Job {
 
   void start(Work work, napi_threadsafe_function finished) {
     thread_ = std::thread([this, work = std::move(work), finished] {
-      try {
-        delivery_ = work(abandoned_);
-      } catch (const std::exception& error) {
-        delivery_ = [message = std::string(error.what())](Napi::Env env) -> Napi::Value {
-          throw Napi::Error::New(env, message);
-        };
-      }
+      platform::runOnLargeStack(kStackBytes, [&] { perform(work); });
       napi_release_threadsafe_function(finished, napi_tsfn_release);
     });
   }
@@ -49,6 +48,16 @@ class Job {
   }
 
  private:
+  void perform(const Work& work) noexcept {
+    try {
+      delivery_ = work(abandoned_);
+    } catch (const std::exception& error) {
+      delivery_ = [message = std::string(error.what())](Napi::Env env) -> Napi::Value {
+        throw Napi::Error::New(env, message);
+      };
+    }
+  }
+
   Napi::Promise::Deferred promise_;
   std::atomic<bool> abandoned_{false};
   Delivery delivery_;

@@ -190,6 +190,18 @@ t.test('a name that only looked like a kernel does no harm', async (t) => {
   t.equal(findKernel(await compile(source, ptxOnly), 'renamed').params[0].layout, i16);
 });
 
+t.test('a namesake is never taken for the real thing', async (t) => {
+  const source = `namespace { struct Vec3 { double x; }; enum E : short {}; __global__ void hidden(Vec3* v, E e) {} }
+    #if 1
+    namespace a { extern "C" __global__ void k(int x) {} }
+    namespace b { __global__ void k(float x) {} }
+    #endif`;
+  const module = await compile(source, { ...ptxOnly, types: [Vec3] });
+  const [v, e] = findKernel(module, 'hidden').params;
+  t.same([pointeeAccepts(v, Vec3), e.layout], [false, i16]);
+  t.equal(findKernel(module, 'k').params[0].layout, i32);
+});
+
 t.test('a kernel takes at most one shared layout', async (t) => {
   const types = [Scratch, shared('More', { x: f32 })];
   const compiling = compile('__global__ void k(Scratch a, More b) {}', { ...ptxOnly, types });

@@ -94,6 +94,12 @@ t.test('a debug build keeps what the optimiser would remove', async (t) => {
   t.match((await compile(source, { ...ptxOnly, debug: true })).ptx, /\.shared/);
 });
 
+t.test('generic lambdas and deeply nested code compile', async (t) => {
+  const deep = `${'('.repeat(4000)}1${')'.repeat(4000)}`;
+  const source = `__global__ void k(int* p) { auto f = [](auto x) { return x + 41; }; *p = f(${deep}); }`;
+  t.match((await compile(source, ptxOnly)).ptx, ', 42;');
+});
+
 t.test('a named architecture needs no device', async (t) => {
   const module = await compile('__global__ void k() {}', { arch: 'sm_80' });
   t.match(module, { arch: 'sm_80', ptx: /\.target sm_80/ });
@@ -105,6 +111,7 @@ t.test('bad input is refused by name', async (t) => {
   const cases = [
     [[42], 'ARGUMENT', /source must be a string/],
     [[' '.repeat(2 ** 24 + 1)], 'ARGUMENT', /16,777,217 bytes/],
+    [['('.repeat(100_000)], 'ARGUMENT', /nests brackets more than 4,096 deep/],
     [['\n\0'], 'COMPILE', /kernel.cu:2: .*NUL/],
     [['', { include: [] }], 'ARGUMENT', /cannot have 'include'/],
     [['', { arch: 'hopper' }], 'ARGUMENT', /arch must be/],

@@ -54,7 +54,10 @@ class Frame {
     let count = bytes.readUInt8(at++);
     if (count === 255) count = bytes.readUInt16LE((at += 2) - 2) + 0x7f00;
     else if (count >= 128) count = (count - 128) * 256 + bytes.readUInt8(at++);
-    if (count === 0) return this.output.append(literals);
+    if (count === 0) {
+      this.output.append(literals);
+      return;
+    }
 
     const modes = bytes.readUInt8(at++);
     fields.forEach(({ accuracy, counts }, i) => {
