@@ -30,7 +30,6 @@ typedef unsigned long long uintptr_t;
 typedef long long intmax_t;
 typedef unsigned long long uintmax_t;
 
-#ifndef INT32_MAX
 #define INT8_MIN (-INT8_MAX - 1)
 #define INT8_MAX 127
 #define UINT8_MAX 255
@@ -60,4 +59,3 @@ typedef unsigned long long uintmax_t;
 #define PTRDIFF_MIN INT64_MIN
 #define PTRDIFF_MAX INT64_MAX
 #define SIZE_MAX UINT64_MAX
-#endif

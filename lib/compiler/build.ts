@@ -60,12 +60,12 @@ class Build {
     this.#reflector.begin(inquiry);
     this.#firstQuestions = inquiry.open;
 
-    const { target, name, sources, flags } = request;
+    const { target, name, path, sources, flags } = request;
     const libraries = [toolchain.nvrtc, toolchain.builtins ?? toolchain.nvrtc];
     const hasPaths = !target.emulator && flags.some((flag) => /^-G$|line-?info|debug/.test(flag));
     const shapers = [
       [cacheFormat, goal, target.arch, !!target.emulator, target.driverVersion !== undefined],
-      [name, [...sources], flags, searchPath(request, toolchain), [...inquiry.open]],
+      [name, path, [...sources], flags, searchPath(request, toolchain), [...inquiry.open]],
       [libraries, libraries.map(stampOf), toolchain.linker, hasPaths && process.cwd()],
     ];
     this.#key = digestOf(JSON.stringify(shapers));

@@ -1,5 +1,5 @@
 import { readFile, stat } from 'node:fs/promises';
-import { dirname, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { WarpkitError } from '../errors.js';
 import { refusal, requireKnownKeys } from '../validate.js';
@@ -45,10 +45,7 @@ export async function compileFileFor(
     ...options,
     name: options.name ?? path,
   });
-  // NVRTC finds the files beside a source by its name, so another name needs the folder spelt out.
-  const beside = options.name === undefined ? [] : [dirname(path)];
-  const includeDirs = [...beside, ...request.includeDirs];
-  return (await build({ ...request, includeDirs }, 'program')).module;
+  return (await build({ ...request, path }, 'program')).module;
 }
 
 export interface OfflineOptions extends CompileOptions {

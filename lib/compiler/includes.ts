@@ -148,16 +148,16 @@ class Scan {
 
 /** `folders` is the whole search path, of which `toolkit` is a part. */
 export async function scanIncludes(
-  { name, sources, flags }: Request,
+  { name, path: sourcePath, sources, flags }: Request,
   folders: readonly string[],
   toolkit: readonly string[],
 ): Promise<Includes> {
   const scan = new Scan(sources, folders, toolkit);
   for (const flag of flags) {
-    if (preInclude.test(flag)) await scan.follow(flag.replace(preInclude, ''), name);
+    if (preInclude.test(flag)) await scan.follow(flag.replace(preInclude, ''), sourcePath);
     if (readsOtherFiles.test(flag) || readsTheClock.test(flag)) scan.isComplete = false;
   }
-  for (const [file, text] of sources) await scan.read(file, text);
+  for (const [file, text] of sources) await scan.read(file === name ? sourcePath : file, text);
 
   // NVRTC looks among given headers by the bare name alone, so only a name with one meaning can be
   // sent elsewhere. Under its full path, a header still finds the files beside it.

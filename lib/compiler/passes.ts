@@ -1,9 +1,10 @@
 // Runs one NVRTC on one request.
-import { isAbsolute, join, resolve, sep } from 'node:path';
+import { join, sep } from 'node:path';
 import { packageRoot } from '../package-root.js';
 import type { Toolchain } from '../toolchain/index.js';
 import { compileError, inUsersLines, parseLog, unplacedError } from './diagnostics.js';
 import type { LogEntry } from './diagnostics.js';
+import { withGivenNames } from './file-names.js';
 import { runNvrtc, type Compilation } from './native.js';
 import type { Answer } from './questions.js';
 import { PRELUDE, type Request } from './request.js';
@@ -32,10 +33,16 @@ export function usersEntries(log: string, request: Request, toolchain: Toolchain
     request.sources.has(file)
       ? file !== PRELUDE
       : file !== questionFile && !isLibraryFile(file, toolchain);
+  let isKept = false;
   return parseLog(log)
-    .filter(({ file }) => file !== questionFile)
-    .map((entry) => inUsersLines({ ...entry, file: entry.file || request.name }, isUsers))
-    .filter(({ file, severity }) => severity !== 'warning' || isUsers(file));
+    .map((entry) => ({ ...entry, file: entry.file || request.name }))
+    .filter(({ file, severity }) => {
+      // A note stays only with the error that it explains.
+      if (severity === 'note') return isKept;
+      isKept = severity === 'error' && file !== questionFile;
+      return isKept || (severity === 'warning' && isUsers(file));
+    })
+    .map((entry) => inUsersLines(entry, isUsers));
 }
 
 function refusedQuestions(log: string, asked: readonly string[]): Map<string, string> {
@@ -49,26 +56,6 @@ function refusedQuestions(log: string, asked: readonly string[]): Map<string, st
     }
   }
   return refused;
-}
-
-/** NVRTC puts the working directory before the name of a source that it was given as text. */
-function withGivenNames(ptx: string, names: Iterable<string>): string {
-  const given = new Map([...names].filter((n) => !isAbsolute(n)).map((n) => [resolve(n), n]));
-  return ptx.replace(
-    /^(\s*\.file\s+\d+\s+)"((?:[^"\\]|\\.)*)"/gm,
-    (_, start: string, text: string) => {
-      const bytes = text.replace(/\\([0-7]{3}|.)/g, (_, escape: string) =>
-        escape.length > 1 ? String.fromCharCode(parseInt(escape, 8)) : escape,
-      );
-      const name = given.get(resolve(Buffer.from(bytes, 'latin1').toString()));
-      if (name === undefined) return `${start}"${text}"`;
-      const escaped = Buffer.from(name)
-        .toString('latin1')
-        .replace(/["\\]/g, '\\$&')
-        .replace(/[^ -~]/g, (byte) => `\\${byte.charCodeAt(0).toString(8).padStart(3, '0')}`);
-      return `${start}"${escaped}"`;
-    },
-  );
 }
 
 /** NVRTC takes a kernel's `[](auto x) {…}` for host code, and lets no annotation say otherwise. */
@@ -95,9 +82,11 @@ export class Passes {
     const asked = [...questions].filter((question) => !this.answers.has(question));
     const headers = new Map([...this.standIns, ...request.sources]);
     headers.delete(request.name);
+    const renaming =
+      request.path === request.name ? '' : `#line 1 ${JSON.stringify(request.name)}\n`;
     const result = await runNvrtc(toolchain, {
-      name: request.name,
-      source: request.sources.get(request.name) ?? '',
+      name: request.path,
+      source: renaming + (request.sources.get(request.name) ?? ''),
       headerNames: [...headers.keys()],
       headerTexts: [...headers.values()],
       options: [

@@ -17,6 +17,8 @@ export const PRELUDE = 'warpkit-types.cuh';
 export interface Request {
   readonly target: Target;
   readonly name: string;
+  /** Where the source is taken to lie, which decides what `#include "…"` finds beside it. */
+  readonly path: string;
   /** The source, the prelude and the `headers`, by name. */
   readonly sources: ReadonlyMap<string, string>;
   readonly includeDirs: readonly string[];
@@ -114,6 +116,7 @@ const includeFlag = /^(?:-I|--include-path)[= ]?\s*/;
 export function requestFor(target: Target, source: unknown, options: CompileOptions): Request {
   requireKnownKeys("A compile's options", options, compileOptionNames);
   const name = requireLine('name', options.name ?? 'kernel.cu');
+  if (name === PRELUDE) throw refusal('name', 'other than that of the generated header', name);
   const types = listOf('types', options.types, (_, type) => type as Layout | SharedLayout);
   const macros = entriesOf('defines', options.defines).map(macro);
   const prelude = [
@@ -154,5 +157,5 @@ export function requestFor(target: Target, source: unknown, options: CompileOpti
 
   const kernels = listOf('kernels', options.kernels, requireCppName);
   const verify = listOf('verify', options.verify, verified);
-  return { target, name, sources, includeDirs, flags, kernels, types, verify };
+  return { target, name, path: name, sources, includeDirs, flags, kernels, types, verify };
 }

@@ -55,6 +55,24 @@ t.test("an error inside a library's template is moved to the line that caused it
   t.match(diagnostics[0], { file: 'kernel.cu', line: 4, message: /raised at .*algorithm:\d+/ });
 });
 
+t.test(
+  'a file under another name still finds the headers beside it, and #line is kept',
+  async (t) => {
+    const source =
+      '#include "package.json"\n__global__ void a() { int idle; }\n#line 7 "keep"\n__global__ void b() {}';
+    const folder = folderWith(t, {
+      'k.cu': source,
+      'package.json': '// not the one in the working directory',
+    });
+    const target = { ...ptxOnly, emulator: true };
+    const { ptx, warnings } = await compileFileFor(target, join(folder, 'k.cu'), {
+      name: 'short.cu',
+    });
+    t.match(warnings, [{ file: 'short.cu', line: 2 }]);
+    t.same(ptx.match(/(?<=\.file.*)".*"/g), ['"short.cu"', '"keep"']);
+  },
+);
+
 t.test('given headers find each other, and are named in errors', async (t) => {
   const headers = { 'geo/a.cuh': '#include "b.cuh"', 'geo/b.cuh': '\nnonsense;' };
   const { diagnostics } = await errorOf(compile('#include "geo/a.cuh"', { ...ptxOnly, headers }));
