@@ -33,7 +33,8 @@ export type FindingKind =
   | 'use-after-free'
   | 'barrier'
   | 'assert'
-  | 'timeout';
+  | 'timeout'
+  | 'out-of-memory';
 
 /** A source line, and the thread that was executing it. */
 export interface FindingSite {

@@ -31,3 +31,12 @@ export interface Report {
   readonly output: string;
   readonly stats: Stats;
 }
+
+const MOST_SHOWN = 10;
+
+/** For the text of an error or of a failed assertion. */
+export function describeFindings(findings: readonly Finding[]): string {
+  const parts = findings.slice(0, MOST_SHOWN).map(({ message }) => message);
+  if (findings.length > MOST_SHOWN) parts.push(`And ${findings.length - MOST_SHOWN} more.`);
+  return parts.join('\n\n');
+}

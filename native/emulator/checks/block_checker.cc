@@ -47,8 +47,7 @@ uint8_t flagsOf(const Access& access) {
 }
 
 bool needsValue(const Access& access) {
-  if (access.kind == AccessKind::kAtomic) return !Hints(access.hints).overwrites();
-  return access.kind == AccessKind::kLoad;
+  return access.kind != AccessKind::kStore && !Hints(access.hints).overwrites();
 }
 
 void take(Record& record, const Footprint& footprint) {

@@ -18,7 +18,7 @@ class Hints {
   bool onlyReads() const { return bits_ & 4; }
   // One of several loads that copy an object.
   bool isPartOfCopy() const { return bits_ & 8; }
-  // An atomic exchange whose result is unused.
+  // It reads only to write: an exchange whose result is unused, or the setting of a bit field.
   bool overwrites() const { return bits_ & 16; }
 
   // The kernel parameter from which the address is derived.

@@ -1,0 +1,71 @@
+/** A finding in words, before its lines are looked up and quoted. */
+import type { FindingKind, FindingSite } from '../../errors.js';
+import type { Places } from './places.js';
+import type { Party, RawResult, Role, Triple } from './raw-result.js';
+import type { Position, SourceMap } from './source-map.js';
+
+export interface Draft {
+  readonly kind: FindingKind;
+  /** What happened, in a sentence or two. */
+  readonly headline: string;
+  readonly remedy: string;
+  readonly party: Party;
+  readonly other?: Party | undefined;
+  /** Drafts of one kind, on the same lines and with the same subject, are repeats. */
+  readonly subject?: string;
+  /** How often it happened, where that does not depend on the schedule. */
+  readonly count?: number;
+}
+
+export const VERBS: Readonly<Record<Role, string>> = {
+  read: 'reads',
+  'volatile-read': 'reads',
+  'atomic-read': 'reads',
+  write: 'writes',
+  'volatile-write': 'writes',
+  'atomic-write': 'writes',
+  update: 'atomically updates',
+};
+
+function coordinates(linear: number, [width, height]: Triple): Triple {
+  return [linear % width, Math.floor(linear / width) % height, Math.floor(linear / width / height)];
+}
+
+/** As many coordinates as the launch uses. */
+function coordinateText(linear: number, size: Triple): string {
+  const used = size.findLastIndex((extent) => extent > 1) + 1;
+  return used <= 1 ? String(linear) : `(${coordinates(linear, size).slice(0, used).join(', ')})`;
+}
+
+/** What wording needs to know about one run of a grid. */
+export class Scene {
+  constructor(
+    readonly result: RawResult,
+    readonly places: Places,
+    readonly source: SourceMap,
+  ) {}
+
+  /** `thread 5 of block (1, 2)`. */
+  who({ thread, block }: Party): string {
+    const { result } = this;
+    return `thread ${coordinateText(thread, result.block)} of block ${coordinateText(block, result.grid)}`;
+  }
+
+  positionOf(party: Party): Position {
+    return this.source.positionOf(party.path);
+  }
+
+  siteOf(party: Party): FindingSite {
+    const { file, line } = this.positionOf(party);
+    const block = coordinates(party.block, this.result.grid);
+    return { file, line, block, thread: coordinates(party.thread, this.result.block) };
+  }
+
+  /** The party's line, and its text. */
+  quote(party: Party): string {
+    const position = this.positionOf(party);
+    const callers = position.callers.map(({ file, line }) => `, called from ${file}:${line}`);
+    const heading = `  at ${position.file}:${position.line}${callers.join('')} (${this.who(party)})`;
+    return `${heading}\n${this.source.excerpt(position)}`.trimEnd();
+  }
+}

@@ -1,0 +1,115 @@
+/** What stopped a grid. */
+import type { FindingKind } from '../../errors.js';
+import {
+  hex,
+  wordBadIndex,
+  wordMisaligned,
+  wordOutOfBounds,
+  wordReadOnly,
+  wordUseAfterFree,
+} from './access-wording.js';
+import type { Draft, Scene } from './draft.js';
+import { counted } from './place.js';
+import type { RawFault, RawFinding } from './raw-result.js';
+import { lineKey } from './source-map.js';
+
+const SAME_BARRIER =
+  'Every thread that has not returned must reach the same __syncthreads(). Move it out of ' +
+  'branches and loops that depend on the thread.';
+
+export function wordFault(fault: RawFault, scene: Scene): Draft {
+  const { party, other } = fault;
+  const who = scene.who(party);
+  const draft = (kind: FindingKind, headline: string, remedy: string): Draft => ({
+    kind,
+    headline,
+    remedy,
+    party,
+    other,
+  });
+  const stuck = other ? ` Meanwhile ${scene.who(other)} waits elsewhere.` : '';
+  switch (fault.kind) {
+    case 'out-of-bounds':
+      return wordOutOfBounds(fault, scene);
+    case 'use-after-free':
+      return wordUseAfterFree(fault, scene);
+    case 'misaligned':
+      return wordMisaligned(fault, scene);
+    case 'read-only':
+      return wordReadOnly(fault, scene);
+    case 'bad-index':
+      return wordBadIndex(fault, scene);
+    case 'bad-free':
+      return draft(
+        'use-after-free',
+        `Bad free: ${who} frees ${hex(fault)}, which is already free or did not come from malloc.`,
+        'Let one thread free each block, once, by the address that malloc gave.',
+      );
+    case 'bad-jump':
+      return draft(
+        'out-of-bounds',
+        `Bad call: ${who} calls or jumps to ${hex(fault)}, where there is no such code.`,
+        'Look for a function pointer or a virtual table that was not set up in device code.',
+      );
+    case 'stack-overflow':
+      return draft(
+        'out-of-bounds',
+        `Stack overflow: the calls of ${who} need more than ${counted(fault.length, 'byte')}.`,
+        'Check that the recursion ends, or use a loop with a stack of your own.',
+      );
+    case 'barrier':
+      return draft(
+        'barrier',
+        `Barrier never met: ${who} waits at barrier ${fault.index} for threads that will not arrive.${stuck}`,
+        fault.index === 0
+          ? SAME_BARRIER
+          : 'Its count must be the number of threads, in whole warps, that arrive at it.',
+      );
+    case 'warp-mask': {
+      const mask = `0x${fault.lanes.toString(16).padStart(8, '0')}`;
+      return draft(
+        'barrier',
+        `Warp mask never met: ${who} is at a warp operation with the mask ${mask}, which is not the set of lanes that reach it.${stuck}`,
+        'Each lane of the mask must make the call, and each caller must be in the mask. In a ' +
+          'branch, take the mask from __ballot_sync before the branch.',
+      );
+    }
+    case 'assert':
+      return draft('assert', `Assertion failed in ${who}: ${fault.text}`, '');
+    case 'trap':
+      return draft('assert', `Trap: ${who} stops the kernel.`, '');
+    case 'timeout':
+      return draft(
+        'timeout',
+        `Timeout: no block finished within the limit, and ${who} was still running.`,
+        'Look for a loop that cannot end, or a wait for a block that has not started. If the ' +
+          "kernel is only slow, raise the limit: open({ device: 'emulator', timeout }).",
+      );
+    case 'out-of-memory':
+      return draft(
+        'out-of-memory',
+        'Out of memory: the host had too little left to run the kernel.',
+        'Use a smaller launch, or checks: false.',
+      );
+  }
+}
+
+/** Nothing if the two are one barrier that the compiler duplicated, or may be met apart. */
+export function wordBarrierMismatch({ party, other }: RawFinding, scene: Scene): Draft | undefined {
+  const positions = [party, other].map((each) => scene.positionOf(each));
+  const [one, another] = positions.map((at) => [at, ...at.callers].map(lineKey).join());
+  // Only `bar` and `barrier.aligned` promise one place, and in inline PTX it is meant per warp.
+  const isSyncthreads = [party, other].every(
+    ({ path }, i) =>
+      /^bar\.|\.aligned/.test(scene.source.opcodeOf(path)) &&
+      scene.source.excerpt(positions[i]).includes('__syncthreads'),
+  );
+  if (one === another || !isSyncthreads) return undefined;
+  return {
+    kind: 'barrier',
+    headline: `Divergent barrier: ${scene.who(party)} and ${scene.who(other)} wait at different calls of __syncthreads().`,
+    remedy: SAME_BARRIER,
+    party,
+    other,
+  };
+}

@@ -1,0 +1,120 @@
+/** Turns the facts that the emulator's checks and its engine give into a report for the user. */
+import type { CompiledModule } from '../../compiler/index.js';
+import type { LaunchDescription } from '../../driver/backend.js';
+import type { Report } from '../../driver/report.js';
+import type { Finding } from '../../errors.js';
+import { grouped } from '../../layout/index.js';
+import type { LoweredKernel, LoweredModule } from '../lower/lowered-module.js';
+import { wordOutsideWindow, wordUnwritten } from './access-wording.js';
+import { Scene, type Draft } from './draft.js';
+import { wordBarrierMismatch, wordFault } from './fault-wording.js';
+import { isPadding } from './padding.js';
+import { Places } from './places.js';
+import { isRead, wordRace } from './race-wording.js';
+import type { Party, RawFinding, RawResult } from './raw-result.js';
+import { lineKey, SourceMap } from './source-map.js';
+import { statsOf } from './stats.js';
+import { Variables } from './variables.js';
+
+export { describeFindings } from '../../driver/report.js';
+
+/** Reading a module's declarations takes a while, and a copy of padding needs them every launch. */
+const variablesByModule = new WeakMap<CompiledModule, Variables>();
+
+function variablesOf(module: CompiledModule): Variables {
+  const variables = variablesByModule.get(module) ?? new Variables(module);
+  variablesByModule.set(module, variables);
+  return variables;
+}
+
+function word(finding: RawFinding, scene: Scene): Draft | undefined {
+  switch (finding.kind) {
+    case 'race':
+    case 'copy-in-flight':
+      return wordRace(finding, scene);
+    case 'unwritten':
+      return scene.places.holding(finding).some((place) => isPadding(finding, place))
+        ? undefined
+        : wordUnwritten(finding, scene);
+    case 'outside-window':
+      return wordOutsideWindow(finding, scene);
+    case 'barrier-mismatch':
+      return wordBarrierMismatch(finding, scene);
+  }
+}
+
+function draftsOf(scene: Scene): Draft[] {
+  const { findings, fault } = scene.result;
+  const drafts = findings.flatMap((finding) => word(finding, scene) ?? []);
+
+  // A read that races with its write finds the memory unwritten or not by luck. It is one bug.
+  const readKey = (party: Party, subject = ''): string =>
+    `${lineKey(scene.positionOf(party))} ${subject}`;
+  const racingReads = new Set(
+    drafts.flatMap(({ kind, party, other, subject }) =>
+      kind === 'race' && other
+        ? [party, other]
+            .filter((each) => isRead(each) || each.role === 'update')
+            .map((each) => readKey(each, subject))
+        : [],
+    ),
+  );
+  const causes = drafts.filter(
+    ({ kind, party, subject }) =>
+      kind !== 'uninitialized' || !racingReads.has(readKey(party, subject)),
+  );
+  // Barriers that do not match make races, so they come first.
+  causes.sort((a, b) => Number(b.kind === 'barrier') - Number(a.kind === 'barrier'));
+  return fault ? [wordFault(fault, scene), ...causes] : causes;
+}
+
+function finish(draft: Draft, scene: Scene): Finding {
+  const { kind, headline, remedy, party, other, count = 1 } = draft;
+  const repeats = count > 1 ? ` This line does so ${grouped(count)} times.` : '';
+  const quotes = (other ? [party, other] : [party]).map((each) => scene.quote(each));
+  return {
+    kind,
+    message: [headline + repeats, ...quotes, remedy].join('\n').trimEnd(),
+    ...scene.siteOf(party),
+    ...(other && { other: scene.siteOf(other) }),
+  };
+}
+
+function foldedFindings(scenes: readonly Scene[]): Finding[] {
+  const folded = new Map<string, { draft: Draft; scene: Scene }>();
+  for (const scene of scenes) {
+    for (const draft of draftsOf(scene)) {
+      const { kind, subject, party, other = party, count } = draft;
+      const lines = [party, other].map((each) => lineKey(scene.positionOf(each))).sort();
+      const key = JSON.stringify([kind, subject, lines]);
+      const first = folded.get(key);
+      if (!first) folded.set(key, { draft, scene });
+      else if (count) first.draft = { ...first.draft, count: (first.draft.count ?? 1) + count };
+    }
+  }
+  return [...folded.values()].map(({ draft, scene }) => finish(draft, scene));
+}
+
+/** `results` has one for each run of the launch that had anything to tell. */
+export function buildReport(
+  results: readonly string[],
+  launch: LaunchDescription,
+  module: CompiledModule,
+  lowered: LoweredModule,
+): Report {
+  const source = new SourceMap(module, lowered);
+  const kernel = lowered.kernels.get(launch.kernel.entry) as LoweredKernel;
+  const runs = results.map((json) => JSON.parse(json) as RawResult);
+  const scenes = runs.map((run) => {
+    const places = new Places(launch, kernel, variablesOf(module), run.dynamicSharedBytes);
+    return new Scene(run, places, source);
+  });
+  return {
+    findings: foldedFindings(scenes),
+    output: runs.map(({ output }) => output).join(''),
+    stats: statsOf(
+      runs.flatMap(({ traffic }) => traffic),
+      source,
+    ),
+  };
+}

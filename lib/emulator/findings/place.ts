@@ -1,0 +1,84 @@
+/** A piece of memory as the user knows it, and the names of its parts. */
+import { grouped, type Layout } from '../../layout/index.js';
+import type { Shape } from './variables.js';
+
+export interface Place {
+  /** As the user wrote it, or else a description, such as `a block from malloc`. */
+  readonly name: string;
+  /** What it is, to go before the name: `the argument`. Empty with a description. */
+  readonly sort: string;
+  readonly address: number;
+  readonly bytes: number;
+  readonly shape?: Shape | undefined;
+  /** Whether it is indexed `(row, col)`. */
+  readonly isTile?: boolean;
+  /** Whether kernels are meant to carve it into other types. */
+  readonly isRaw?: boolean;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** The innermost part that holds all the bytes, as `.origin.y` or `[2]`, and whether none does. */
+export function memberAt(
+  type: Layout,
+  offset: number,
+  bytes: number,
+): { path: string; isPadding: boolean } {
+  if (type.kind === 'scalar' || type.kind === 'pointer') return { path: '', isPadding: false };
+  const index = type.kind === 'array' ? Math.floor(offset / type.element.size) : 0;
+  const parts =
+    type.kind === 'array'
+      ? [{ step: `[${index}]`, type: type.element, offset: index * type.element.size }]
+      : type.members.map((member) => ({ ...member, step: `.${member.name}` }));
+  const part = parts.find((p) => p.offset <= offset && offset < p.offset + p.type.size);
+  if (!part || offset + bytes > part.offset + part.type.size) return { path: '', isPadding: !part };
+  const inner = memberAt(part.type, offset - part.offset, bytes);
+  return { ...inner, path: part.step + inner.path };
+}
+
+/** The outermost index takes whatever lies outside the array. */
+function indicesOf(item: number, dimensions: readonly number[]): number[] {
+  const indices = [item];
+  for (const size of dimensions.slice(1).reverse()) {
+    const outer = Math.floor(indices[0] / size);
+    indices.splice(0, 1, outer, indices[0] - outer * size);
+  }
+  return indices;
+}
+
+function byteRange(offset: number, bytes: number): string {
+  return bytes <= 1 ? `byte ${offset}` : `bytes ${offset} to ${offset + bytes - 1}`;
+}
+
+/** `stack[17].origin.y`, or where the types do not say, `bytes 8 to 11 of s`. */
+export function nameAt(place: Place, address: number, bytes: number): string {
+  const { name, shape } = place;
+  const offset = address - place.address;
+  if (!shape || (shape.dimensions.length === 0 && (offset < 0 || offset >= place.bytes))) {
+    return `${byteRange(offset, bytes)} of ${name}`;
+  }
+  const { type, itemBytes, dimensions } = shape;
+  const itemName = (item: number): string => {
+    const indices = dimensions.length === 0 ? [] : indicesOf(item, dimensions);
+    return name + (place.isTile ? `(${indices.join(', ')})` : indices.map((i) => `[${i}]`).join(''));
+  };
+  const first = Math.floor(offset / itemBytes);
+  const last = Math.floor((offset + Math.max(bytes, 1) - 1) / itemBytes);
+  if (last > first) return `${itemName(first)} to ${itemName(last)}`;
+  const within = offset - first * itemBytes;
+  const member = type ? memberAt(type, within, bytes).path : '';
+  if (member || bytes >= itemBytes) return itemName(first) + member;
+  return `${byteRange(within, bytes)} of ${itemName(first)}`;
+}
+
+/** `the argument out, which has 60 items (240 bytes)`. */
+export function describePlace({ name, sort, bytes, shape }: Place): string {
+  const size = counted(bytes, 'byte');
+  const { dimensions = [] } = shape ?? {};
+  const items =
+    dimensions.length === 1 ? counted(dimensions[0], 'item') : `${dimensions.join(' x ')} items`;
+  const has = dimensions.length === 0 ? size : `${items} (${size})`;
+  return `${`${sort} ${name}`.trim()}, which has ${has}`;
+}

@@ -1,0 +1,86 @@
+import { VERBS, type Draft, type Scene } from './draft.js';
+import { nameAt, type Place } from './place.js';
+import type { Party, RawFinding } from './raw-result.js';
+import { lineKey } from './source-map.js';
+
+const WARP_SIZE = 32;
+
+export function isRead({ role }: Party): boolean {
+  return role.endsWith('read');
+}
+
+function isAtomic({ role }: Party): boolean {
+  return role === 'update' || role.startsWith('atomic');
+}
+
+function orderingRemedy(party: Party, other: Party): string {
+  if (party.block !== other.block) {
+    return (
+      '__syncthreads() does not order blocks. Split the work into two kernels, or use a ' +
+      'cooperative launch with grid.sync(). If a flag, lock or counter is meant to order them, ' +
+      'call __threadfence() before setting it, after a __syncthreads() if it speaks for the block.'
+    );
+  }
+  if (Math.floor(party.thread / WARP_SIZE) !== Math.floor(other.thread / WARP_SIZE)) {
+    return 'Put __syncthreads() between the two. In a loop, one is needed at its end too.';
+  }
+  return (
+    'Put __syncthreads() between the two, or __syncwarp() if only lanes of one warp share the ' +
+    'data. Lanes need not run in step, and neither volatile nor a shuffle makes a write visible.'
+  );
+}
+
+function remedyFor({ party, other }: RawFinding, places: readonly Place[], scene: Scene): string {
+  const parties = [party, other];
+  if (parties.every(isAtomic) && parties.some(({ blockScope }) => blockScope)) {
+    return 'An atomic of block scope is atomic only within its block. Use the device-wide form.';
+  }
+  if (places.length > 1 && places[0].sort === 'the region') {
+    return (
+      `${orderingRemedy(party, other)} ` +
+      "An overlay's sets share their bytes, so one must be finished with before the next is used."
+    );
+  }
+  if (parties.some(({ role }) => role === 'update')) {
+    return `An atomic protects only against other atomics. ${orderingRemedy(party, other)}`;
+  }
+  const [one, another] = parties.map((each) => lineKey(scene.positionOf(each)));
+  if (one !== another) return orderingRemedy(party, other);
+  if (!parties.some(isRead)) {
+    return 'Give each thread an item of its own, let just one thread store it, or use an atomic.';
+  }
+  return (
+    'If threads update one value, use an atomic such as atomicAdd. Otherwise read into a ' +
+    `variable first and write it later. ${orderingRemedy(party, other)}`
+  );
+}
+
+function namesOf({ address, bytes }: RawFinding, places: readonly Place[]): string {
+  const [name, ...aliases] = new Set(places.map((place) => nameAt(place, address, bytes)));
+  return aliases.length === 0 ? name : `${name} (the same bytes as ${aliases.join(' and ')})`;
+}
+
+export function wordRace(finding: RawFinding, scene: Scene): Draft {
+  const { party, other, space } = finding;
+  const places = scene.places.holding(finding);
+  const start = `Race on ${namesOf(finding, places)} in ${space} memory: ${scene.who(party)}`;
+  const common = { kind: 'race', party, other, subject: places[0].name } as const;
+  if (finding.kind === 'copy-in-flight') {
+    return {
+      ...common,
+      headline: `${start} ${VERBS[party.role]} it while an asynchronous copy by ${scene.who(other)} may still be writing it.`,
+      remedy:
+        'Wait for the copy first (__pipeline_wait_prior, cp.async.wait_group or its barrier). ' +
+        "That covers only the thread's own copies: the others' need __syncthreads() after it.",
+    };
+  }
+  const bothStore = [party, other].every(({ role }) => role.endsWith('write'));
+  const clash = bothStore
+    ? `and ${scene.who(other)} write different values to it`
+    : `${VERBS[party.role]} it and ${scene.who(other)} ${VERBS[other.role]} it`;
+  return {
+    ...common,
+    headline: `${start} ${clash}, in no fixed order.`,
+    remedy: remedyFor(finding, places, scene),
+  };
+}

@@ -1,0 +1,101 @@
+/** What native/emulator/checks/result_json.cc writes about one run of a grid. */
+import type { MemoryStats } from '../../driver/report.js';
+
+export type Triple = readonly [x: number, y: number, z: number];
+
+/** A pc, then those of the calls that led to it. */
+export type Path = readonly number[];
+
+export type Role =
+  | 'read'
+  | 'volatile-read'
+  | 'atomic-read'
+  | 'write'
+  | 'volatile-write'
+  | 'atomic-write'
+  | 'update';
+
+/** A thread at an instruction. `block` and `thread` are linear, x fastest. */
+export interface Party {
+  readonly block: number;
+  readonly thread: number;
+  readonly path: Path;
+  readonly role: Role;
+  /** An atomic of block scope, on global memory. */
+  readonly blockScope: boolean;
+}
+
+/** An allocation, or in shared memory an array or a region. */
+export interface Extent {
+  readonly address: number;
+  readonly bytes: number;
+  readonly kind: 'device' | 'pinned' | 'managed' | 'variable' | 'constant' | 'heap';
+  readonly freed: boolean;
+  /** Of a module's variable. */
+  readonly symbol?: string;
+}
+
+export interface RawAccess {
+  readonly party: Party;
+  readonly space: 'global' | 'shared' | 'local' | 'constant' | 'parameter' | 'generic';
+  /** In shared memory, the offset in the block's packed memory. */
+  readonly address: number;
+  readonly bytes: number;
+  readonly extent: Extent;
+}
+
+/** What the checks saw. The grid went on. */
+export interface RawFinding extends RawAccess {
+  readonly kind: 'race' | 'copy-in-flight' | 'unwritten' | 'outside-window' | 'barrier-mismatch';
+  readonly other: Party;
+  /** The index of the window that was missed. */
+  readonly window: number;
+  /** How often a thread did this at this instruction. */
+  readonly count: number;
+  /** The least alignment of a struct whose padding the unwritten bytes could be. */
+  readonly paddingOf: number;
+  /** Whether the load looks like part of a struct's copy. */
+  readonly inCopy: boolean;
+}
+
+/** What stopped the grid: see native/emulator/engine/fault.h. */
+export interface RawFault extends RawAccess {
+  readonly kind:
+    | 'out-of-bounds'
+    | 'use-after-free'
+    | 'misaligned'
+    | 'read-only'
+    | 'bad-index'
+    | 'bad-free'
+    | 'bad-jump'
+    | 'stack-overflow'
+    | 'barrier'
+    | 'warp-mask'
+    | 'assert'
+    | 'trap'
+    | 'timeout'
+    | 'out-of-memory';
+  readonly other?: Party;
+  /** In decimal. A wild address does not fit a number. */
+  readonly exactAddress: string;
+  readonly index: number;
+  readonly length: number;
+  readonly lanes: number;
+  readonly text: string;
+  readonly file: string;
+  readonly line: number;
+}
+
+export interface RawTraffic extends MemoryStats {
+  readonly path: Path;
+}
+
+export interface RawResult {
+  readonly grid: Triple;
+  readonly block: Triple;
+  readonly dynamicSharedBytes: number;
+  readonly output: string;
+  readonly findings: readonly RawFinding[];
+  readonly traffic: readonly RawTraffic[];
+  readonly fault?: RawFault;
+}
