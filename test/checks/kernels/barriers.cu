@@ -1,0 +1,366 @@
+// Races within a block, and the barriers that prevent them.
+#include "case.cuh"
+
+// block=128 finds=race
+CASE(read_before_the_barrier) {
+  __shared__ unsigned s[128];
+  s[t] = in[t];                // here
+  out[t] = s[(t + 32) % 128];  // here
+}
+
+// block=64 finds=race
+CASE(write_before_the_readers_finish) {
+  __shared__ unsigned s[64];
+  s[t] = in[t];
+  __syncthreads();
+  out[t] = s[63 - t];  // here
+  s[t] = in[64 + t];   // here
+  __syncthreads();
+  out[64 + t] = s[t ^ 1];
+}
+
+// block=256 grid=3
+CASE(tree_sum) {
+  __shared__ unsigned s[256];
+  s[t] = in[gid];
+  for (unsigned half = blockDim.x / 2; half > 0; half /= 2) {
+    __syncthreads();
+    if (t < half) s[t] += s[t + half];
+  }
+  if (t == 0) out[blockIdx.x] = s[0];
+}
+
+// block=256 finds=race
+CASE(tree_sum_that_trusts_the_last_warp) {
+  __shared__ unsigned s[256];
+  s[t] = in[t];
+  for (unsigned half = blockDim.x / 2; half > 0; half /= 2) {
+    if (half >= 32) __syncthreads();
+    if (t < half) s[t] += s[t + half];  // here
+  }
+  if (t == 0) out[0] = s[0];
+}
+
+// block=32 finds=race
+CASE(volatile_warp_sum) {
+  __shared__ volatile unsigned s[64];
+  s[t] = in[t], s[t + 32] = 0;
+  __syncthreads();
+  for (int half = 16; half > 0; half /= 2) s[t] += s[t + half];  // here
+  if (t == 0) out[0] = s[0];
+}
+
+// block=32 finds=race
+CASE(volatile_warp_maximum) {
+  __shared__ volatile unsigned s[64];
+  unsigned best = in[t];
+  s[t] = best, s[t + 32] = 0;
+  __syncthreads();
+  for (int half = 16; half > 0; half /= 2) {
+    const unsigned next = s[t + half];    // here
+    if (next > best) s[t] = best = next;  // here
+  }
+  out[t] = best;
+}
+
+// block=32
+CASE(warp_sum_with_syncwarp) {
+  __shared__ volatile unsigned s[64];
+  unsigned sum = in[t];
+  s[t] = sum, s[t + 32] = 0;
+  for (int half = 16; half > 0; half /= 2) {
+    __syncwarp();
+    sum += s[t + half];
+    __syncwarp();
+    s[t] = sum;
+  }
+  out[t] = sum;
+}
+
+// block=32 finds=race
+CASE(warp_sum_with_half_of_its_syncwarps) {
+  __shared__ unsigned s[64];
+  s[t] = in[t], s[t + 32] = 0;
+  for (int half = 16; half > 0; half /= 2) {
+    __syncwarp();
+    s[t] += s[t + half];  // here
+  }
+  out[t] = s[t];
+}
+
+// block=64 finds=race
+CASE(syncwarp_between_warps) {
+  __shared__ unsigned s[64];
+  s[t] = in[t];  // here
+  __syncwarp();
+  out[t] = s[t ^ 32];  // here
+}
+
+// block=32
+CASE(halves_of_a_warp) {
+  __shared__ unsigned s[32];
+  s[t] = in[t];
+  __syncwarp(t < 16 ? 0xffff : 0xffff0000);
+  out[t] = s[t ^ 15];
+}
+
+// block=32 finds=race
+CASE(across_the_halves_of_a_warp) {
+  __shared__ unsigned s[32];
+  s[t] = in[t];  // here
+  __syncwarp(t < 16 ? 0xffff : 0xffff0000);
+  out[t] = s[t ^ 16];  // here
+}
+
+// block=32
+CASE(handed_on_through_a_third_lane) {
+  __shared__ unsigned s[32];
+  s[t] = in[t];
+  if (t < 2) __syncwarp(0b011);
+  if (t == 1 || t == 2) __syncwarp(0b110);
+  if (t == 2) out[0] = s[0];
+  __syncthreads();
+}
+
+// block=32 finds=race
+CASE(handed_on_in_the_wrong_order) {
+  __shared__ unsigned s[32];
+  s[t] = in[t];  // here
+  if (t == 1 || t == 2) __syncwarp(0b110);
+  if (t < 2) __syncwarp(0b011);
+  if (t == 2) out[0] = s[0];  // here
+  __syncthreads();
+}
+
+// block=32 finds=race
+CASE(shuffle_in_place_of_syncwarp) {
+  __shared__ unsigned s[32];
+  s[t] = in[t];  // here
+  const unsigned other = __shfl_xor_sync(~0u, t, 1);
+  out[t] = s[other];  // here
+}
+
+// block=32
+CASE(overwritten_after_a_shuffle) {
+  __shared__ unsigned s[32];
+  s[t] = in[t];
+  __syncwarp();
+  const unsigned sum = __reduce_add_sync(~0u, s[31 - t]);
+  if (t == 0) s[0] = sum;
+  __syncwarp();
+  out[t] = s[0];
+}
+
+// block=100
+CASE(neighbouring_bytes) {
+  __shared__ unsigned char s[100];
+  s[t] = in[t];
+  s[t] += in[t + s[t]];
+  __syncthreads();
+  reinterpret_cast<unsigned char*>(out)[t] = s[99 - t];
+}
+
+// block=64 finds=race
+CASE(one_byte_of_a_word) {
+  __shared__ unsigned s[64];
+  s[t] = in[t];
+  __syncthreads();
+  if (t == 40) reinterpret_cast<unsigned char*>(s)[in[0] & 3] = ~in[0];  // here
+  out[t] = s[t ^ 1];                                                     // here
+}
+
+// block=64 finds=race
+CASE(neighbouring_bit_fields) {
+  __shared__ struct { unsigned low : 4, high : 4; } s[32];
+  if (t < 32) s[lane] = {};
+  __syncthreads();
+  t < 32 ? s[lane].low = in[t] : s[lane].high = in[t];  // here
+  __syncthreads();
+  out[t] = s[31 - lane].low + s[31 - lane].high;
+}
+
+// block=64 finds=race
+CASE(vector_over_a_word) {
+  __shared__ uint4 s[64];
+  s[t] = reinterpret_cast<const uint4*>(in)[t];  // here
+  out[t] = s[63 - t].w;                          // here
+}
+
+// block=64
+CASE(members_with_different_owners) {
+  __shared__ uint4 s[64];
+  s[t] = reinterpret_cast<const uint4*>(in)[t];
+  __syncthreads();
+  s[t].z = t;
+  const uint4& other = s[63 - t];
+  out[t] = other.x + other.y + other.w;
+  __syncthreads();
+  out[64 + t] = s[t ^ 1].z;
+}
+
+// block=256 grid=4
+CASE(all_store_the_same_value) {
+  __shared__ unsigned s[8], found;
+  for (int i = 0; i < 8; i++) s[i] = in[i];
+  if (t == 0) found = 0;
+  __syncthreads();
+  if (in[gid] & 1) found = 1;
+  __syncthreads();
+  out[t % 8] = s[t % 8];
+  if (found) out[8] = 1;
+}
+
+// block=1024
+CASE(all_store_the_same_value_and_read_it) {
+  __shared__ unsigned s[8];
+  for (int i = 0; i < 8; i++) s[i] = in[i];
+  out[t] = s[in[t] % 8];
+}
+
+// block=64 finds=race
+CASE(some_store_the_same_value_and_others_read) {
+  __shared__ unsigned s[8];
+  if (t < 16) s[t % 8] = 7;  // here
+  out[t] = s[in[t] % 8];     // here
+}
+
+// block=64 finds=race
+CASE(one_stores_another_value) {
+  __shared__ unsigned s;
+  s = t == 37 ? in[1] : in[0];  // here
+  __syncthreads();
+  out[t] = s;
+}
+
+// block=32 finds=race
+CASE(lanes_apart_store_different_values) {
+  __shared__ unsigned s[16];
+  s[t % 16] = in[t];  // here
+  __syncthreads();
+  out[t] = s[15 - t % 16];
+}
+
+// block=1024 finds=race
+CASE(one_of_many_readers_writes) {
+  __shared__ unsigned s[16];
+  if (t < 16) s[t] = in[t];
+  __syncthreads();
+  unsigned sum = 0;
+  for (int i = 0; i < 16; i++) sum = sum * 3 + s[(i + t / 32) % 16];  // here
+  __syncwarp();
+  if (t == 1023) s[3] = sum;  // here
+  __syncthreads();
+  out[t] = sum + s[t % 16];
+}
+
+// block=128 finds=race
+CASE(counter_read_before_all_have_counted) {
+  __shared__ unsigned count;
+  if (t == 0) count = 0;
+  __syncthreads();
+  const unsigned slot = atomicAdd(&count, 1);  // here
+  out[slot] = count;                           // here
+}
+
+// block=128 finds=race
+CASE(bins_cleared_with_no_barrier) {
+  __shared__ unsigned bins[16];
+  if (t < 16) bins[t] = 0;          // here
+  atomicAdd(&bins[in[t] % 16], 1);  // here
+  __syncthreads();
+  if (t < 16) out[t] = bins[t];
+}
+
+// block=128
+CASE(counting_barriers) {
+  __shared__ unsigned s[128];
+  s[t] = in[t];
+  unsigned sum = __syncthreads_count(in[t] & 1);
+  sum += s[127 - t];
+  sum += __syncthreads_or(sum & 1);
+  s[t] = sum;
+  sum += __syncthreads_and(sum);
+  out[t] = sum + s[t ^ 64];
+}
+
+// block=96
+CASE(written_by_threads_that_return) {
+  __shared__ unsigned s[96];
+  s[t] = in[t];
+  if (t >= 40) return;
+  __syncthreads();
+  out[t] = s[95 - t];
+}
+
+__device__ void sync_named(int id, int threads) {
+  asm volatile("bar.sync %0, %1;" ::"r"(id), "r"(threads) : "memory");  // there
+}
+
+__device__ void arrive_named(int id, int threads) {
+  asm volatile("bar.arrive %0, %1;" ::"r"(id), "r"(threads) : "memory");
+}
+
+// block=128
+CASE(named_barriers_for_pairs_of_warps) {
+  __shared__ unsigned s[128];
+  s[t] = in[t];
+  sync_named(1 + t / 64, 64);
+  out[t] = s[t ^ 32];
+}
+
+// block=128 finds=race
+CASE(across_named_barriers) {
+  __shared__ unsigned s[128];
+  s[t] = in[t];  // here
+  sync_named(1 + t / 64, 64);
+  out[t] = s[t ^ 64];  // here
+}
+
+// block=64
+CASE(producer_and_consumer_warps) {
+  __shared__ unsigned s[32];
+  for (int round = 0; round < 4; round++) {
+    if (t < 32) {
+      s[t] = in[32 * round + t];
+      arrive_named(1, 64);
+      sync_named(2, 64);
+    } else {
+      sync_named(1, 64);
+      out[32 * round + lane] = s[31 - lane];
+      arrive_named(2, 64);
+    }
+  }
+}
+
+// block=64 finds=race
+CASE(written_after_arriving) {
+  __shared__ unsigned s[32];
+  if (t < 32) {
+    arrive_named(1, 64);
+    s[t] = in[t];  // here
+  } else {
+    sync_named(1, 64);
+    out[lane] = s[lane];  // here
+  }
+}
+
+// block=128 finds=barrier
+CASE(barrier_in_a_branch) {
+  if (t < 64) {
+    out[t] = in[t];
+    __syncthreads();  // here
+  }
+  out[128 + t] = in[t];
+  __syncthreads();  // here
+}
+
+// block=64 finds=barrier
+CASE(named_barrier_with_too_few) { sync_named(1 + t / 32, 64); }
+
+// block=32 finds=barrier
+CASE(mask_with_lanes_that_never_come) {
+  unsigned value = in[t];
+  if (t < 16) value = __shfl_xor_sync(~0u, value, 1);  // here
+  __syncthreads();                                     // there
+  out[t] = value;
+}
