@@ -1,0 +1,148 @@
+/** One function, from its statements to steps whose registers have their rows. */
+import { invalidPtx } from '../../ptx/errors.js';
+import type { Instruction, Statement, Variable } from '../../ptx/syntax.js';
+import { Builder } from './builder.js';
+import { emitReturn, loadFromFrame } from './instructions/calls.js';
+import { lowerInstruction } from './instructions/index.js';
+import { BasicBlock, Unsupported, type Step } from './ir.js';
+import { linearize, orderBlocks } from './layout.js';
+import { Names, registersFor } from './names.js';
+import { allocateRegisters, type Allocation } from './registers.js';
+import { pack } from './sizes.js';
+import type { GlobalVariable, LinkedFunction, SymbolTable } from './symbols.js';
+import { findUses, forwardPresets, type Uses } from './values.js';
+
+export interface FunctionCode extends Allocation, Uses {
+  readonly owner: LinkedFunction;
+  readonly steps: readonly Step[];
+  /** The index of each block's first step. */
+  readonly starts: ReadonlyMap<BasicBlock, number>;
+  readonly frameBytes: number;
+  readonly frameAlignment: number;
+  /** Passed on to the checks with each access. */
+  readonly hints: ReadonlyMap<Instruction, number>;
+}
+
+export interface Refusal {
+  readonly owner: LinkedFunction;
+  readonly instruction: Instruction;
+  readonly reason?: string;
+}
+
+/** A GPU's limit on a thread's local memory. */
+const MAX_FRAME_BYTES = 512 * 1024;
+
+export function lowerFunction(owner: LinkedFunction, table: SymbolTable): FunctionCode | Refusal {
+  const builder = new Builder(owner, table);
+  const { frame } = builder;
+  try {
+    checkWhole(builder);
+    declareParameters(builder);
+    lowerBlock(builder, owner.definition.body ?? []);
+    builder.guard = undefined;
+    emitReturn(builder);
+  } catch (error) {
+    if (!(error instanceof Unsupported)) throw error;
+    return { owner, instruction: builder.instruction, reason: error.reason };
+  }
+
+  const blocks = orderBlocks(builder.entry);
+  forwardPresets(blocks);
+  const allocation = allocateRegisters(blocks);
+  const { steps, starts } = linearize(blocks);
+  const hints = new Map<Instruction, number>();
+  return {
+    owner,
+    steps,
+    starts,
+    frameBytes: frame.bytes,
+    frameAlignment: frame.alignment,
+    hints,
+    ...allocation,
+    ...findUses(steps),
+  };
+}
+
+function checkWhole({ owner, frame }: Builder): void {
+  const { directives } = owner.definition;
+  if (owner.unit.module.addressSize !== 64) throw new Unsupported('its addresses have 32 bits');
+  if (directives.has('reqnctapercluster') || directives.has('explicitcluster')) {
+    throw new Unsupported('it is launched in clusters');
+  }
+  if (!(frame.bytes <= MAX_FRAME_BYTES)) {
+    throw new Unsupported(
+      `it needs ${frame.bytes} bytes of local memory, and a thread has ${MAX_FRAME_BYTES}`,
+    );
+  }
+}
+
+function declareParameters(builder: Builder): void {
+  const { parameters, results } = builder.owner.definition;
+  if (builder.isKernel) {
+    const { spans } = pack(parameters);
+    for (const [index, variable] of parameters.entries()) {
+      builder.names.set(variable.name, {
+        kind: 'kernelParameter',
+        variable,
+        offset: spans[index].offset,
+      });
+    }
+    return;
+  }
+  for (const variable of [...parameters, ...results]) {
+    if (variable.space !== 'reg') {
+      declare(builder, variable);
+      continue;
+    }
+    const register = registersFor(variable);
+    builder.names.set(variable.name, register);
+    if (results.includes(variable)) builder.resultRegisters.push(register);
+    else loadFromFrame(builder, register, builder.frame.offsetOf(variable));
+  }
+}
+
+function lowerBlock(builder: Builder, body: readonly Statement[]): void {
+  const outer = builder.names;
+  const names = (builder.names = new Names(outer));
+  // A branch may come before its label.
+  const labels = new Map<string, BasicBlock>();
+  for (const statement of body) {
+    if (statement.kind !== 'label') continue;
+    const { name, targets } = statement;
+    if (labels.has(name)) throw invalidPtx(statement.ptxLine, `the label ${name} is defined twice`);
+    const block = new BasicBlock(builder.instruction);
+    labels.set(name, block);
+    names.set(name, { kind: 'label', block, targets });
+  }
+
+  for (const statement of body) {
+    if (statement.kind === 'instruction') {
+      builder.instruction = statement;
+      lowerInstruction(builder);
+    } else if (statement.kind === 'label') {
+      const block = labels.get(statement.name);
+      if (block) builder.continueIn(block, true);
+    } else if (statement.kind === 'variable') {
+      declare(builder, statement);
+    } else {
+      lowerBlock(builder, statement.body);
+    }
+  }
+  builder.names = outer;
+}
+
+function declare(builder: Builder, variable: Variable): void {
+  const { names } = builder;
+  const { name, space } = variable;
+  if (space === 'reg') {
+    names.declareRegisters(variable);
+  } else if (space === 'local' || space === 'param') {
+    names.set(name, { kind: 'frame', variable, offset: builder.frame.offsetOf(variable) });
+  } else if (space === 'shared') {
+    names.set(name, { kind: 'shared', variable });
+  } else {
+    const global: GlobalVariable = { kind: 'global', variable, unit: builder.owner.unit };
+    builder.table.variables.push(global);
+    names.set(name, global);
+  }
+}

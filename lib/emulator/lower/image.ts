@@ -1,0 +1,219 @@
+/** The image's contents, in the order in which program.cc and code_loader.cc read them. */
+import { invalidPtx } from '../../ptx/errors.js';
+import type { FunctionCode } from './function.js';
+import { MIN_FRAME_ALIGNMENT } from './frame.js';
+import { ImageWriter } from './image-writer.js';
+import type { InitialValue } from './initializers.js';
+import type { Call, MemoryOperation, Preset, Register, Step, Transfer, Value } from './ir.js';
+import type { LinkedKernel } from './kernel.js';
+import { FALSE_OFFSET } from './rows.js';
+import { pack, sizeOf } from './sizes.js';
+import {
+  isDynamicShared,
+  type GlobalVariable,
+  type LinkedFunction,
+  type SymbolTable,
+} from './symbols.js';
+
+const MAX_PARAMETER_BYTES = 32764;
+
+export function writeImage(
+  table: SymbolTable,
+  initialValues: readonly InitialValue[],
+  kernels: readonly LinkedKernel[],
+): Uint8Array {
+  const out = new ImageWriter();
+  const indices = new Map(table.variables.map((variable, index) => [variable, index]));
+  out.list(table.variables, ({ variable }, index) => {
+    out.text(variable.name);
+    out.text(variable.managed ? 'managed' : variable.space);
+    out.wide(sizeOf(variable));
+    out.blob(initialValues[index].bytes);
+  });
+  const relocations = initialValues.flatMap((value, holder) =>
+    value.relocations.map((relocation) => ({ holder, ...relocation })),
+  );
+  out.list(relocations, ({ holder, offset, target, addend, firstByte, bytes }) => {
+    out.word(holder);
+    out.word(offset);
+    out.word(indexIn(indices, target));
+    out.wide(addend);
+    out.word(firstByte);
+    out.word(bytes);
+  });
+
+  let pc = 0;
+  out.list(kernels, (kernel) => {
+    writeAttributes(out, kernel);
+    out.word(!kernel.refusal);
+    if (!kernel.refusal) pc += new CodeWriter(out, kernel, table, indices).write(pc);
+  });
+  return out.finish();
+}
+
+function indexIn<Key>(indices: ReadonlyMap<Key, number>, key: Key): number {
+  const index = indices.get(key);
+  if (index === undefined) throw new Error('the lowering refers to something that it left out');
+  return index;
+}
+
+function writeAttributes(out: ImageWriter, kernel: LinkedKernel): void {
+  const { name, parameters, directives, ptxLine } = kernel.owner.definition;
+  const writeSpan = ({ offset, bytes }: { offset: number; bytes: number }): void => {
+    out.word(offset);
+    out.word(bytes);
+  };
+  const { spans, end } = pack(parameters);
+  if (!(end <= MAX_PARAMETER_BYTES)) {
+    throw invalidPtx(
+      ptxLine,
+      `${name} has ${end} bytes of parameters, and the limit is ${MAX_PARAMETER_BYTES}`,
+    );
+  }
+  out.text(name);
+  out.word(end);
+  out.list(spans, writeSpan);
+  out.word(kernel.staticSharedBytes);
+  out.word(kernel.dynamicSharedOffset);
+  out.list(kernel.sharedVariables, writeSpan);
+
+  // A guess that is too high would refuse blocks that a GPU runs, so it stops where any block fits.
+  const rows = kernel.functions.at(0)?.rows ?? { narrow: 0, wide: 0 };
+  out.word(Math.min(8 + rows.narrow + 2 * rows.wide, 64, directives.get('maxnreg')?.at(0) ?? 64));
+  const threads = directives.get('maxntid')?.reduce((product, size) => product * size, 1) ?? 0;
+  out.word(Math.min(threads, 2 ** 31));
+  const required = directives.get('reqntid');
+  for (const axis of [0, 1, 2]) out.word(required ? Math.min(required.at(axis) ?? 1, 2 ** 31) : 0);
+}
+
+class CodeWriter {
+  private readonly functionIndices: ReadonlyMap<LinkedFunction, number>;
+
+  constructor(
+    private readonly out: ImageWriter,
+    private readonly kernel: LinkedKernel,
+    private readonly table: SymbolTable,
+    private readonly variableIndices: ReadonlyMap<GlobalVariable, number>,
+  ) {
+    this.functionIndices = new Map(kernel.functions.map(({ owner }, index) => [owner, index]));
+  }
+
+  /** Gives the number of instructions. */
+  write(firstPc: number): number {
+    const { out } = this;
+    const { functions, rows } = this.kernel;
+    let count = 0;
+    const entries = functions.map(({ steps }) => (count += steps.length) - steps.length);
+    out.word(firstPc);
+    out.word(count);
+    out.word(rows.bytes);
+    out.word(
+      functions.reduce((most, code) => Math.max(most, code.frameAlignment), MIN_FRAME_ALIGNMENT),
+    );
+    out.list(functions, ({ owner, frameBytes }, index) => {
+      out.wide(index === 0 ? 0 : (this.table.addresses.get(owner) ?? 0));
+      out.word(entries[index]);
+      out.word(frameBytes);
+    });
+    out.list(rows.presets, ({ preset, offset }) => {
+      out.word(offset);
+      out.text(preset.width);
+      this.writePreset(preset);
+    });
+    for (const [index, code] of functions.entries()) {
+      for (const step of code.steps) this.writeStep(step, code, entries[index]);
+    }
+    return count;
+  }
+
+  private writePreset(preset: Preset): void {
+    const { out } = this;
+    if (preset.kind === 'shared' && isDynamicShared(preset.variable)) {
+      out.text('dynamicShared');
+      return;
+    }
+    out.text(preset.kind);
+    switch (preset.kind) {
+      case 'literal':
+        out.wide(preset.bits);
+        break;
+      case 'variable':
+        out.word(indexIn(this.variableIndices, preset.variable));
+        break;
+      case 'shared':
+        out.word(this.kernel.staticShared.indexOf(preset.variable));
+        break;
+      case 'parameter':
+        out.word(preset.offset);
+        out.word(preset.bytes);
+        break;
+      case 'special':
+        out.text(preset.name);
+    }
+  }
+
+  private readonly writeRow = (value: Value): void =>
+    this.out.word(this.kernel.rows.offsetOf(value));
+
+  private writeStep(step: Step, code: FunctionCode, entry: number): void {
+    const { out } = this;
+    const { guard, targets } = step;
+    out.text(step.operation);
+    if (guard) this.writeRow(guard.predicate);
+    else out.word(FALSE_OFFSET);
+    out.word(guard?.negated ?? true);
+    out.list(step.destinations, this.writeRow);
+    out.list(step.sources, this.writeRow);
+
+    if (step.opcode) out.text(step.opcode);
+    if (step.memory) this.writeMemory(step, step.memory, code);
+    if (step.call) this.writeCall(step.call, code.savedAt.get(step) ?? []);
+    if (!targets) return;
+    if (step.operation !== 'branch') out.word(targets.length);
+    for (const target of targets) out.word(entry + indexIn(code.starts, target));
+  }
+
+  private writeMemory(step: Step, memory: MemoryOperation, code: FunctionCode): void {
+    const { out } = this;
+    const { elementBytes, update = '' } = memory;
+    const bytesAmong = (registers: ReadonlySet<Register>): number =>
+      step.destinations.reduce(
+        (mask, register, index) =>
+          registers.has(register)
+            ? mask | ((2 ** elementBytes - 1) << (index * elementBytes))
+            : mask,
+        0,
+      );
+    out.wide(memory.offset ?? 0);
+    out.text(memory.space);
+    out.text(memory.ordering ?? 'weak');
+    out.text(memory.scope ?? 'gpu');
+    out.word(step.sources.at(0)?.width === 'wide');
+    out.word(memory.signExtends ?? false);
+    // The engine may put off an atomic whose result is unused, but only one with a single operand.
+    out.word(bytesAmong(code.used) !== 0 || /^(?:cas|mbarrier)/.test(update));
+    out.word(memory.mbarrier ?? false);
+    out.word(elementBytes);
+    out.word(memory.elements ?? 1);
+    out.word(bytesAmong(code.used));
+    out.word(bytesAmong(code.computedWith));
+    out.word(code.hints.get(step.origin) ?? 0);
+    out.text(update);
+  }
+
+  private writeCall(call: Call, saved: readonly Register[]): void {
+    const { out } = this;
+    const writeTransfer = ({ caller, callee, bytes }: Transfer): void => {
+      out.word(Math.floor(caller / 4));
+      out.word(callee / 4);
+      out.word(Math.ceil(bytes / 4));
+    };
+    out.word(call.callee ? indexIn(this.functionIndices, call.callee) : 0);
+    out.list(saved, (register) => {
+      this.writeRow(register);
+      out.text(register.width);
+    });
+    out.list(call.arguments, writeTransfer);
+    out.list(call.results, writeTransfer);
+  }
+}

@@ -1,0 +1,87 @@
+/** cp.async, in its plain and bulk forms. */
+import type { Operand } from '../../../ptx/syntax.js';
+import type { Builder } from '../builder.js';
+import { literal, type Value } from '../ir.js';
+import type { Modifiers } from '../modifiers.js';
+import { addressIn, bindingOf, place, source } from '../operands.js';
+import { changeMbarrier, completeBytes } from './mbarriers.js';
+import { genericAddress, reference } from './memory.js';
+
+export function lowerAsyncCopy(builder: Builder, modifiers: Modifiers): void {
+  modifiers.require('async');
+  if (modifiers.take('bulk')) lowerBulkCopy(builder, modifiers);
+  else if (modifiers.take('mbarrier')) lowerArrivalAfterCopies(builder, modifiers);
+  else if (modifiers.take('commit_group')) builder.emit('commitCopies', [], []);
+  else if (modifiers.take('wait_all')) builder.emit('awaitCopies', [], []);
+  else if (modifiers.take('wait_group')) {
+    builder.emit('awaitGroups', [], [source(builder, builder.operands(1)[0], 'narrow')]);
+  } else lowerCopy(builder, modifiers);
+}
+
+function lowerCopy(builder: Builder, modifiers: Modifiers): void {
+  const policies = Number(modifiers.takeCacheHints());
+  modifiers.require('shared', 'shared::cta');
+  modifiers.require('global');
+  modifiers.finish();
+  const operands = builder.operands(3 + policies, 4 + policies);
+  const [to, from, size] = operands;
+  const bytes = size.kind === 'integer' ? Number(size.value) : 0;
+  if (![4, 8, 16].includes(bytes)) throw builder.invalid('cp.async copies 4, 8 or 16 bytes');
+
+  const limit = operands.length - policies > 3 ? operands[3] : size;
+  const addresses = [to, from].map((operand) =>
+    addressIn(builder, place(builder, operand), 'wide'),
+  );
+  const memory = { space: 'shared', elementBytes: 4, elements: bytes / 4 } as const;
+  builder.emit('copyAsync', [], [...addresses, bytesToRead(builder, limit, bytes)], { memory });
+}
+
+/** From a count, or from a predicate that says to read nothing. */
+function bytesToRead(builder: Builder, limit: Operand, bytes: number): Value {
+  const binding = bindingOf(builder, limit);
+  if (binding?.kind !== 'register' || binding.variable.type !== 'pred')
+    return source(builder, limit, 'narrow');
+  const ignores = source(builder, limit, 'predicate');
+  return builder.derive(
+    'narrow',
+    'selp.b32',
+    literal('narrow', 0),
+    literal('narrow', bytes),
+    ignores,
+  );
+}
+
+/** The copies land now. Without `.noinc` the arrival is one more than was expected, so it counts for none. */
+function lowerArrivalAfterCopies(builder: Builder, modifiers: Modifiers): void {
+  modifiers.require('arrive');
+  modifiers.require('b64');
+  const arrivals = literal('wide', modifiers.take('noinc') ? 1 : 0);
+  const barrier = reference(builder, builder.operands(1)[0], modifiers.takeSpace());
+  builder.emit('awaitCopies', [], []);
+  changeMbarrier(builder, barrier, { arrivals });
+}
+
+/** A bulk copy lands at once, so its groups have nothing to wait for. */
+function lowerBulkCopy(builder: Builder, modifiers: Modifiers): void {
+  if (modifiers.take('commit_group', 'wait_group', 'prefetch')) {
+    modifiers.takeRest();
+    return;
+  }
+  const policies = Number(modifiers.takeCacheHints());
+  const signals = modifiers.require('mbarrier::complete_tx::bytes', 'bulk_group') !== 'bulk_group';
+  const spaces = [modifiers.takeSpace(), modifiers.takeSpace()];
+  modifiers.finish();
+  const operands = builder.operands(3 + Number(signals) + policies);
+  const addresses = spaces.map((space, index) =>
+    genericAddress(builder, reference(builder, operands[index], space)),
+  );
+  const memory = { space: 'generic', elementBytes: 4, elements: 4 } as const;
+  builder.emit('copyBulk', [], [...addresses, source(builder, operands[2], 'narrow')], { memory });
+  if (signals) {
+    completeBytes(
+      builder,
+      reference(builder, operands[3], 'shared'),
+      source(builder, operands[2], 'wide'),
+    );
+  }
+}

@@ -1,0 +1,102 @@
+/** Which function lowers which mnemonic. All that are not listed go to the ALU. */
+import type { Builder } from '../builder.js';
+import { literal } from '../ir.js';
+import { Modifiers } from '../modifiers.js';
+import { destination, source } from '../operands.js';
+import { lowerArithmetic, lowerMove } from './arithmetic.js';
+import { lowerAsyncCopy } from './async-copies.js';
+import { lowerAtomic, lowerFence } from './atomics.js';
+import { lowerBarrier } from './barriers.js';
+import { lowerBranch, lowerEnd, lowerIndexedBranch } from './branches.js';
+import { lowerCall, lowerReturn } from './calls.js';
+import {
+  lowerActiveMask,
+  lowerElect,
+  lowerMatch,
+  lowerReduce,
+  lowerShuffle,
+  lowerVote,
+} from './collectives.js';
+import { lowerIndexMarker, lowerRegionMarker } from './markers.js';
+import { lowerMbarrier } from './mbarriers.js';
+import {
+  lowerConvertAddress,
+  lowerLoad,
+  lowerSpaceTest,
+  lowerStackOperation,
+  lowerStore,
+} from './memory.js';
+
+type Lowering = (builder: Builder, modifiers: Modifiers) => void;
+
+/** For advice to the hardware, which changes no result. */
+const ignore: Lowering = (_, modifiers) => void modifiers.takeRest();
+
+const lowerCachePolicy: Lowering = (builder, modifiers) => {
+  modifiers.takeRest();
+  builder.move(destination(builder, builder.operands(1, 4)[0], 'wide'), literal('wide', 0));
+};
+
+const lowerSleep: Lowering = (builder, modifiers) => {
+  modifiers.require('u32');
+  builder.emit('nanosleep', [], [source(builder, builder.operands(1)[0], 'narrow')]);
+};
+
+const LOWERINGS = new Map<string, Lowering>(
+  Object.entries({
+    mov: lowerMove,
+    ld: lowerLoad,
+    ldu: lowerLoad,
+    st: lowerStore,
+    cvta: lowerConvertAddress,
+    isspacep: lowerSpaceTest,
+    alloca: lowerStackOperation,
+    stacksave: lowerStackOperation,
+    stackrestore: lowerStackOperation,
+    atom: lowerAtomic,
+    red: lowerAtomic,
+    fence: lowerFence,
+    membar: lowerFence,
+    cp: lowerAsyncCopy,
+    bra: lowerBranch,
+    brx: lowerIndexedBranch,
+    call: lowerCall,
+    ret: lowerReturn,
+    exit: lowerEnd,
+    trap: lowerEnd,
+    brkpt: lowerEnd,
+    bar: lowerBarrier,
+    barrier: lowerBarrier,
+    mbarrier: lowerMbarrier,
+    shfl: lowerShuffle,
+    vote: lowerVote,
+    match: lowerMatch,
+    redux: lowerReduce,
+    elect: lowerElect,
+    activemask: lowerActiveMask,
+    nanosleep: lowerSleep,
+    createpolicy: lowerCachePolicy,
+    prefetch: ignore,
+    prefetchu: ignore,
+    applypriority: ignore,
+    discard: ignore,
+    pmevent: ignore,
+    setmaxnreg: ignore,
+    griddepcontrol: ignore,
+    'wk:region': lowerRegionMarker,
+    'wk:index': lowerIndexMarker,
+  }),
+);
+
+/** Lowers `builder.instruction`. Throws `Unsupported`, or `COMPILE` if it is malformed. */
+export function lowerInstruction(builder: Builder): void {
+  const { opcode, guard } = builder.instruction;
+  builder.guard = undefined;
+  if (guard) {
+    const predicate = source(builder, { kind: 'name', name: guard.name }, 'predicate');
+    builder.guard = { predicate, negated: guard.prefix === '!' };
+  }
+  const modifiers = new Modifiers(opcode);
+  (LOWERINGS.get(modifiers.mnemonic) ?? lowerArithmetic)(builder, modifiers);
+  modifiers.finish();
+}

@@ -1,0 +1,25 @@
+/** The comments by which kernels/warpkit tells the emulator of bounds that PTX has no word for. */
+import type { Builder } from '../builder.js';
+import { literal } from '../ir.js';
+import { source } from '../operands.js';
+
+/** `add.u32 d, a, 0; // wk:region bytes`: d addresses those bytes of shared memory and no others. */
+export function lowerRegionMarker(builder: Builder): void {
+  const address = builder.lastStep?.destinations.at(0);
+  if (address?.width !== 'narrow')
+    throw builder.invalid('wk:region does not follow a shared address');
+  builder.emit(
+    'markRegion',
+    [address],
+    [address, source(builder, builder.operands(1)[0], 'narrow')],
+  );
+}
+
+/** `// wk:index index, length, base, itemBytes` faults unless 0 <= index < length. */
+export function lowerIndexMarker(builder: Builder): void {
+  const operands = builder.operands(2, 4);
+  const sources = (['wide', 'wide', 'wide', 'narrow'] as const).map((width, index) =>
+    index < operands.length ? source(builder, operands[index], width) : literal(width, 0),
+  );
+  builder.emit('checkIndex', [], sources);
+}

@@ -1,0 +1,118 @@
+/** What a function is between PTX and the image: blocks of the engine's own operations. */
+import type { Instruction, Variable } from '../../ptx/syntax.js';
+import type { GlobalVariable, LinkedFunction } from './symbols.js';
+
+/** A narrow register has up to 32 bits for each lane, and a wide one 64. */
+export type Width = 'predicate' | 'narrow' | 'wide';
+
+export class Register {
+  readonly kind = 'register';
+  /** Which of the function's rows of this width it is given. */
+  slot = -1;
+
+  /** A temporary lives within the steps of one instruction, so even a guarded write defines it. */
+  constructor(
+    readonly width: Width,
+    readonly temporary = false,
+  ) {}
+}
+
+/** A row that the engine fills, and that steps only read. */
+export type Preset = { readonly width: Width } & (
+  | { readonly kind: 'literal'; readonly bits: bigint }
+  | { readonly kind: 'variable'; readonly variable: GlobalVariable }
+  | { readonly kind: 'shared'; readonly variable: Variable }
+  | { readonly kind: 'parameter'; readonly offset: number; readonly bytes: number }
+  | { readonly kind: 'special'; readonly name: string }
+);
+
+/** The local address of the running function's frame. */
+export const FRAME = { kind: 'frame', width: 'wide' } as const;
+
+export type Value = Register | Preset | typeof FRAME;
+
+export function literal(width: Width, value: bigint | number): Preset {
+  return {
+    kind: 'literal',
+    width,
+    bits: BigInt.asUintN(width === 'wide' ? 64 : 32, BigInt(value)),
+  };
+}
+
+export type Space = 'global' | 'shared' | 'local' | 'const' | 'param' | 'generic';
+export type Ordering = 'weak' | 'volatile' | 'relaxed' | 'acquire' | 'release' | 'acq_rel' | 'sc';
+export type Scope = 'cta' | 'gpu' | 'sys';
+
+/** The address is the step's first source. */
+export interface MemoryOperation {
+  readonly space: Space;
+  readonly elementBytes: number;
+  readonly elements?: number;
+  readonly offset?: bigint;
+  readonly ordering?: Ordering;
+  readonly scope?: Scope;
+  readonly signExtends?: boolean;
+  readonly mbarrier?: boolean;
+  /** An atomic's operator and type. */
+  readonly update?: string;
+}
+
+/** Bytes that a call copies between the caller's frame and the callee's. */
+export interface Transfer {
+  readonly caller: number;
+  readonly callee: number;
+  readonly bytes: number;
+}
+
+export interface Call {
+  /** Absent if the call is through a pointer. */
+  readonly callee?: LinkedFunction;
+  readonly arguments: readonly Transfer[];
+  readonly results: readonly Transfer[];
+}
+
+export interface Guard {
+  readonly predicate: Value;
+  readonly negated: boolean;
+}
+
+export interface Step {
+  /** `compute`, `branch`, or one of native/emulator/engine/operations.cc. */
+  readonly operation: string;
+  readonly destinations: readonly Register[];
+  sources: readonly Value[];
+  guard?: Guard;
+  /** With `compute`: the ALU's opcode. */
+  readonly opcode?: string;
+  readonly memory?: MemoryOperation;
+  readonly call?: Call;
+  readonly targets?: BasicBlock[];
+  readonly origin: Instruction;
+}
+
+export class BasicBlock {
+  /** Only the last may have targets. */
+  steps: Step[] = [];
+  /** Where the lanes go that reach the end. */
+  next?: BasicBlock;
+
+  constructor(public origin: Instruction) {}
+
+  get successors(): BasicBlock[] {
+    const targets = this.steps.at(-1)?.targets ?? [];
+    return this.next ? [...targets, this.next] : targets;
+  }
+}
+
+/** The registers that a step reads. */
+export function inputsOf(step: Step): Register[] {
+  const values = step.guard ? [...step.sources, step.guard.predicate] : step.sources;
+  return values.filter((value) => value.kind === 'register');
+}
+
+/** Thrown for valid PTX that the emulator cannot run. It costs only the kernels that reach it. */
+export class Unsupported extends Error {
+  constructor(readonly reason?: string) {
+    super(reason);
+  }
+}

@@ -1,0 +1,34 @@
+import type { Builder } from './builder.js';
+import { Unsupported, literal, type Value, type Width } from './ir.js';
+import { engine } from './native.js';
+
+/** Without cluster launches, each block is a cluster of its own. */
+const CONSTANTS: readonly (readonly [RegExp, number])[] = [
+  [/^%nwarpid$/, 64],
+  [/^%(?:tid|ntid|ctaid|nctaid)\.w$/, 0],
+  [/^%envreg\d+$/, 0],
+  [/^%(?:cluster_ctaid\.[xyz]|cluster_ctarank|is_explicit_cluster)$/, 0],
+  [/^%(?:cluster_nctaid\.[xyz]|cluster_nctarank)$/, 1],
+];
+
+const TIME = /^%(clock|globaltimer)(?:64|_lo|(_hi))?$/;
+
+const LACKING =
+  /^%(?:pm\d|reserved_smem_offset|current_graph_exec|aggr_smem_size|n?(?:tid|ctaid)$)/;
+
+/** Undefined if `name` is not one. A clock is always wide. */
+export function specialRegister(builder: Builder, name: string, width: Width): Value | undefined {
+  const own = name.replace(/^%(n?)clusterid\./, '%$1ctaid.');
+  if (engine().hasSpecialRegister(own)) return { kind: 'special', width, name: own };
+
+  const constant = CONSTANTS.find(([pattern]) => pattern.test(name));
+  if (constant) return literal(width, constant[1]);
+
+  const time = TIME.exec(name);
+  if (time) {
+    const now = builder.read('wide', time[1] === 'clock' ? 'readClock' : 'readTimer');
+    return time[2] ? builder.derive('wide', 'shr.u64', now, literal('narrow', 32)) : now;
+  }
+  if (LACKING.test(name)) throw new Unsupported(`it reads the special register ${name}`);
+  return undefined;
+}

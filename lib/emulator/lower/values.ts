@@ -1,0 +1,63 @@
+/** Where a function's values come from, and what becomes of them. */
+import { inputsOf, type BasicBlock, type Register, type Step, type Value } from './ir.js';
+
+const isMove = (step: Step): boolean => step.opcode?.startsWith('mov.') === true;
+
+/** A register that only ever holds a literal, a parameter or `%tid.x` is replaced by that row. */
+export function forwardPresets(blocks: readonly BasicBlock[]): void {
+  const steps = blocks.flatMap((block) => block.steps);
+  const writes = new Map<Register, number>();
+  for (const { destinations } of steps) {
+    for (const register of destinations) writes.set(register, (writes.get(register) ?? 0) + 1);
+  }
+
+  const presets = new Map<Value, Value>();
+  const resolve = (value: Value): Value => presets.get(value) ?? value;
+  for (const step of steps) {
+    const { destinations, sources } = step;
+    if (!isMove(step) || step.guard || destinations.length !== 1 || sources.length !== 1) continue;
+    const value = resolve(sources[0]);
+    if (value.kind !== 'register' && writes.get(destinations[0]) === 1)
+      presets.set(destinations[0], value);
+  }
+
+  for (const block of blocks) {
+    block.steps = block.steps.filter(({ destinations }) => !presets.has(destinations[0]));
+    for (const step of block.steps) {
+      step.sources = step.sources.map(resolve);
+      if (step.guard) step.guard = { ...step.guard, predicate: resolve(step.guard.predicate) };
+    }
+  }
+}
+
+export interface Uses {
+  readonly used: ReadonlySet<Register>;
+  /** Those whose value is more than moved and stored. */
+  readonly computedWith: ReadonlySet<Register>;
+}
+
+export function findUses(steps: readonly Step[]): Uses {
+  const used = new Set<Register>();
+  const computedWith = new Set<Register>();
+  const movesInto = new Map<Register, Step[]>();
+  for (const step of steps) {
+    for (const register of inputsOf(step)) {
+      used.add(register);
+      const carried = isMove(step) || (step.operation === 'store' && register !== step.sources[0]);
+      if (!carried) computedWith.add(register);
+    }
+    if (!isMove(step)) continue;
+    for (const register of step.destinations) {
+      const moves = movesInto.get(register) ?? [];
+      moves.push(step);
+      movesInto.set(register, moves);
+    }
+  }
+  // A set's iteration reaches what is added meanwhile.
+  for (const register of computedWith) {
+    for (const move of movesInto.get(register) ?? []) {
+      for (const input of inputsOf(move)) computedWith.add(input);
+    }
+  }
+  return { used, computedWith };
+}

@@ -1,0 +1,136 @@
+import { parseDeclaration, seesDeclaration } from './declarations.js';
+import { parseCount } from './expressions.js';
+import { parseOffset, parseOperand } from './operands.js';
+import type { Scanner } from './scanner.js';
+import type { Instruction, Label, Location, Name, Operand, Statement } from './syntax.js';
+
+/** Parses what is between a function's braces. */
+export class BodyParser {
+  private location: Location | undefined;
+  /** `inlined_at` names a place, and means the last `.loc` that was there. */
+  private readonly lastAt = new Map<string, Location>();
+
+  constructor(
+    private readonly scanner: Scanner,
+    private readonly files: Map<number, string>,
+  ) {}
+
+  parseBlock(): Statement[] {
+    const { scanner } = this;
+    const body: Statement[] = [];
+    scanner.expect('{');
+    while (!scanner.accept('}')) {
+      if (scanner.sees('{'))
+        body.push({ kind: 'block', body: scanner.nested(() => this.parseBlock()) });
+      else if (scanner.at('directive')) this.parseDirective(body);
+      else if (scanner.at('marker')) body.push(this.parseMarker());
+      else if (!scanner.accept(';')) body.push(this.parseInstructionOrLabel());
+    }
+    return body;
+  }
+
+  private parseDirective(body: Statement[]): void {
+    const { scanner } = this;
+    if (scanner.accept('.loc')) this.parseLocation();
+    else if (scanner.accept('.file')) parseFile(scanner, this.files);
+    else if (scanner.accept('.pragma')) skipStatement(scanner);
+    else {
+      const linkage = scanner.accept('.extern') ? 'extern' : 'internal';
+      if (!seesDeclaration(scanner)) throw scanner.expected('a declaration or an instruction');
+      for (const variable of parseDeclaration(scanner, linkage)) body.push(variable);
+    }
+  }
+
+  private parseLocation(): void {
+    const { scanner } = this;
+    const own = parsePlace(scanner);
+    let inlinedAt: Location | undefined;
+    while (scanner.accept(',')) {
+      if (scanner.accept('inlined_at')) {
+        const { key, file, line } = parsePlace(scanner);
+        inlinedAt = this.lastAt.get(key) ?? { file, line };
+      } else {
+        scanner.expect('function_name');
+        scanner.take();
+        parseOffset(scanner);
+      }
+    }
+    const location = { file: own.file, line: own.line, inlinedAt };
+    this.lastAt.set(own.key, location);
+    // Line 0 is code that the compiler could not place. The line before it is the best guess.
+    if (own.line !== 0 || inlinedAt) this.location = location;
+  }
+
+  private parseMarker(): Instruction {
+    const { scanner, location } = this;
+    const ptxLine = scanner.line;
+    const opcode = scanner.take().slice('// '.length);
+    const operands = scanner.separated(() => parseOperand(scanner));
+    return { kind: 'instruction', opcode, operands, ptxLine, location };
+  }
+
+  private parseInstructionOrLabel(): Instruction | Label {
+    const { scanner, location } = this;
+    const ptxLine = scanner.line;
+    let guard: Name | undefined;
+    if (scanner.accept('@')) {
+      const prefix = scanner.accept('!') ? '!' : undefined;
+      guard = { kind: 'name', prefix, name: scanner.expectKind('word', 'a predicate') };
+    }
+    let opcode = scanner.expectKind('word', 'an instruction');
+    if (!guard && scanner.accept(':')) return this.parseLabel(opcode, ptxLine);
+    while (scanner.at('directive')) opcode += scanner.take();
+
+    const inCall = opcode === 'call' || opcode.startsWith('call.');
+    let operands: Operand[] = [];
+    if (!scanner.sees(';')) operands = scanner.separated(() => parseOperand(scanner, inCall));
+    scanner.expect(';');
+    return { kind: 'instruction', opcode, operands, guard, ptxLine, location };
+  }
+
+  private parseLabel(name: string, ptxLine: number): Label {
+    const { scanner } = this;
+    if (scanner.accept('.callprototype') || scanner.accept('.calltargets')) skipStatement(scanner);
+    if (!scanner.accept('.branchtargets')) return { kind: 'label', name, ptxLine };
+    const targets = scanner.separated(() => this.parseTargets()).flat();
+    scanner.expect(';');
+    return { kind: 'label', name, targets, ptxLine };
+  }
+
+  /** A label, or `L<3>` for `L0, L1, L2`. */
+  private parseTargets(): string[] {
+    const { scanner } = this;
+    const name = scanner.expectKind('word', 'a label');
+    if (!scanner.accept('<')) return [name];
+    const length = parseCount(scanner);
+    if (length > 2 ** 16) throw scanner.error(`${length} branch targets are too many`);
+    scanner.expect('>');
+    return Array.from({ length }, (_, index) => `${name}${index}`);
+  }
+}
+
+function parsePlace(scanner: Scanner): { file: number; line: number; key: string } {
+  const [file, line, column] = [parseCount(scanner), parseCount(scanner), parseCount(scanner)];
+  return { file, line, key: `${file} ${line} ${column}` };
+}
+
+/** What follows `.file`. */
+export function parseFile(scanner: Scanner, files: Map<number, string>): void {
+  const index = parseCount(scanner);
+  files.set(index, unescaped(scanner.expectKind('string', 'a file name').slice(1, -1)));
+  while (scanner.accept(',')) parseCount(scanner);
+}
+
+/** Bytes outside ASCII are written in octal. */
+function unescaped(text: string): string {
+  return text.replace(/(?:\\[0-7]{3})+|\\\\/g, (escape) => {
+    if (escape === '\\\\') return '\\';
+    const bytes = escape.split('\\').slice(1);
+    return Buffer.from(bytes.map((octal) => parseInt(octal, 8))).toString();
+  });
+}
+
+export function skipStatement(scanner: Scanner): void {
+  while (!scanner.at('end') && !scanner.sees(';')) scanner.take();
+  scanner.expect(';');
+}
