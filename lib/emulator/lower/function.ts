@@ -1,6 +1,7 @@
 /** One function, from its statements to steps whose registers have their rows. */
 import { invalidPtx } from '../../ptx/errors.js';
 import type { Instruction, Statement, Variable } from '../../ptx/syntax.js';
+import { accessHints } from '../findings/access-hints.js';
 import { Builder } from './builder.js';
 import { emitReturn, loadFromFrame } from './instructions/calls.js';
 import { lowerInstruction } from './instructions/index.js';
@@ -50,7 +51,7 @@ export function lowerFunction(owner: LinkedFunction, table: SymbolTable): Functi
   forwardPresets(blocks);
   const allocation = allocateRegisters(blocks);
   const { steps, starts } = linearize(blocks);
-  const hints = new Map<Instruction, number>();
+  const hints = accessHints(owner.definition);
   return {
     owner,
     steps,
