@@ -3,3 +3,7 @@ export type { Diagnostic, ErrorCode, Finding, FindingKind, FindingSite } from '.
 export * from './layout/public.js';
 export { compile } from './compiler/index.js';
 export type { CompiledModule, CompileOptions, OfflineOptions, Param } from './compiler/index.js';
+export type { DeviceInfo } from './driver/info.js';
+export type { LineStats, MemoryStats, Report, Stats } from './driver/report.js';
+export type { EmulatorLimits, EmulatorOptions } from './emulator/options.js';
+export * from './runtime/index.js';

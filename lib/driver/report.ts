@@ -40,3 +40,16 @@ export function describeFindings(findings: readonly Finding[]): string {
   if (findings.length > MOST_SHOWN) parts.push(`And ${findings.length - MOST_SHOWN} more.`);
   return parts.join('\n\n');
 }
+
+export const emptyReport: Report = {
+  findings: [],
+  output: '',
+  stats: {
+    sharedAccesses: 0,
+    bankConflicts: 0,
+    globalAccesses: 0,
+    uncoalescedAccesses: 0,
+    sectors: 0,
+    byLine: [],
+  },
+};

@@ -1,7 +1,7 @@
 // The emulator as a device: what the runtime needs besides the driver table.
 import type { CompiledModule } from '../compiler/index.js';
 import type { Backend, Image, LaunchDescription, Watch } from '../driver/backend.js';
-import type { Report } from '../driver/report.js';
+import { emptyReport } from '../driver/report.js';
 import { WarpkitError } from '../errors.js';
 import type { LoweredKernel, LoweredModule } from './lower/lowered-module.js';
 import { nativeEmulator } from './native.js';
@@ -12,19 +12,6 @@ import { settingsOf, type EmulatorOptions } from './options.js';
 const lowering = () => require('./lower/index.js') as typeof import('./lower/index.js');
 const findings = () => require('./findings/index.js') as typeof import('./findings/index.js');
 /* eslint-enable @typescript-eslint/no-require-imports */
-
-const nothingToReport: Report = {
-  findings: [],
-  output: '',
-  stats: {
-    sharedAccesses: 0,
-    bankConflicts: 0,
-    globalAccesses: 0,
-    uncoalescedAccesses: 0,
-    sectors: 0,
-    byLine: [],
-  },
-};
 
 class EmulatorImage implements Image {
   readonly lowered: LoweredModule;
@@ -75,7 +62,7 @@ function watch(launch: LaunchDescription, checks: boolean): Watch {
   return {
     take() {
       const results = native.takeResults(handle);
-      if (results.length === 0 && !launch.inspect) return nothingToReport;
+      if (results.length === 0 && !launch.inspect) return emptyReport;
       const { module, lowered } = launch.image as EmulatorImage;
       return findings().buildReport(results, launch, module, lowered);
     },

@@ -9,7 +9,7 @@ export { declarator } from './declarator.js';
 export type { Reader, Writer } from './generate.js';
 export { HostArray } from './host-array.js';
 export { arrayOn, hostMemoryOf, type HostMemory } from './host-memory.js';
-export type { TypedArrays } from './infer.js';
+export type { LayoutOf, TypedArrays } from './infer.js';
 export { alignUp, assertLayout, isLayout } from './layout.js';
 export { integerRange, scalarProblem } from './leaves.js';
 export { isPointer, Links, pointee, type LinkTarget, type Pointee } from './links.js';
@@ -19,5 +19,5 @@ export type { LaunchShape, Lengths, PlacedRegion, Placement } from './shared/pla
 export { isSharedLayout } from './shared/shared.js';
 export { LAYOUT_SYMBOL_PREFIX } from './shared/source.js';
 export { containsPointers, pointerOffsets, sameLayout } from './structure.js';
-export { typedArrayFor } from './typed-arrays.js';
+export { elementOf, typedArrayFor } from './typed-arrays.js';
 export { grouped, listed, table } from './wording.js';

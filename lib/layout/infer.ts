@@ -3,6 +3,7 @@ import type { HostArray } from './host-array.js';
 import type { Layout } from './layout.js';
 import type { Pointer, Ref } from './links.js';
 import type { Resolved } from './pointer.js';
+import type { ScalarLayout } from './scalars.js';
 
 interface Components {
   1: 'x';
@@ -55,12 +56,16 @@ export interface TypedArrays {
 
 export type TypedArray = TypedArrays[keyof TypedArrays];
 
+/** The scalar that a typed array holds. */
+export type LayoutOf<A> = A extends Uint8ClampedArray
+  ? ScalarLayout<'u8'>
+  : {
+      [N in keyof TypedArrays]: A extends TypedArrays[N] ? ScalarLayout<N> : never;
+    }[keyof TypedArrays];
+
 /** Many `T`s in host memory: the matching typed array, or else a host array. */
-export type ArrayOf<T extends Layout> = T extends {
-  kind: 'scalar';
-  name: infer N extends keyof TypedArrays;
-}
-  ? TypedArrays[N]
-  : Layout extends T
-    ? TypedArray | HostArray
+export type ArrayOf<T extends Layout> = Layout extends T
+  ? TypedArray | HostArray
+  : T extends { kind: 'scalar'; name: infer N extends keyof TypedArrays }
+    ? TypedArrays[N]
     : HostArray<T>;

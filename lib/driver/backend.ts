@@ -1,0 +1,54 @@
+// What differs between a GPU and the emulator. Everything else goes through the driver table.
+import type { CompiledModule, KernelInfo, Target } from '../compiler/index.js';
+import type { WarpkitError } from '../errors.js';
+import type { Layout, Placement } from '../layout/index.js';
+import type { DeviceKind } from './info.js';
+import type { DriverTable } from './native.js';
+import type { Report } from './report.js';
+
+export interface Backend {
+  readonly kind: DeviceKind;
+  readonly table: DriverTable;
+  readonly ordinal: number;
+  readonly target: Target;
+  readonly checker?: Checker;
+  prepare(module: CompiledModule): Promise<Image>;
+  close(): void;
+}
+
+/** A module as the device loads it. */
+export interface Image {
+  /** What `cuModuleLoadDataEx` takes. */
+  readonly bytes: Uint8Array;
+  /** Why the device cannot run this kernel, if it cannot. */
+  refusal(entry: string): WarpkitError | undefined;
+}
+
+/** A device that watches its kernels. Their bugs come out as reports, not as driver errors. */
+export interface Checker {
+  readonly checksByDefault: boolean;
+  /** Binds to the next launch on this thread, or to its node in a captured graph. */
+  watch(launch: LaunchDescription): Watch;
+}
+
+/** Memory that a launch was given, in the user's terms. */
+export interface NamedWindow {
+  readonly name: string;
+  readonly type: Layout;
+  readonly address: number;
+  readonly byteLength: number;
+}
+
+export interface LaunchDescription {
+  readonly image: Image;
+  readonly kernel: KernelInfo;
+  readonly inspect: boolean;
+  readonly shared: Placement | undefined;
+  /** The pointer arguments, and every buffer linked from them. */
+  readonly windows: readonly NamedWindow[];
+}
+
+export interface Watch {
+  /** What the finished runs have seen since the last call. A graph's node runs many times. */
+  take(): Report;
+}

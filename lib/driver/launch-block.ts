@@ -1,0 +1,27 @@
+/** The words of a launch block's header: `LaunchHeader` in native/runtime/launch.h. */
+export const enum Word {
+  function = 0,
+  parameterBytes = 1,
+  grid = 2,
+  block = 5,
+  sharedBytes = 8,
+  cooperative = 9,
+  cluster = 10,
+}
+
+const headerBytes = 64;
+
+/** All that one launch needs, packed so that the call into the addon converts nothing. */
+export class LaunchBlock {
+  readonly buffer: ArrayBuffer;
+  readonly header: Uint32Array;
+  readonly parameters: DataView;
+
+  constructor(functionSlot: number, parameterBytes: number) {
+    this.buffer = new ArrayBuffer(headerBytes + parameterBytes);
+    this.header = new Uint32Array(this.buffer, 0, headerBytes / 4);
+    this.parameters = new DataView(this.buffer, headerBytes);
+    this.header[Word.function] = functionSlot;
+    this.header[Word.parameterBytes] = parameterBytes;
+  }
+}

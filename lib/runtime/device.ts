@@ -1,0 +1,264 @@
+import { inspect } from 'node:util';
+import {
+  compileFileFor,
+  compileFor,
+  describeBinary,
+  linkFor,
+  type Binary,
+  type CompiledModule,
+  type CompileOptions,
+  type LinkInput,
+  type Target,
+} from '../compiler/index.js';
+import type { Backend } from '../driver/backend.js';
+import type { DeviceInfo, DeviceKind } from '../driver/info.js';
+import { coded } from '../driver/session.js';
+import { WarpkitError } from '../errors.js';
+import {
+  HostArray,
+  isLayout,
+  type Layout,
+  type LayoutOf,
+  type TypedArray,
+} from '../layout/index.js';
+import { refusal, requireBoolean, requireKnownKeys } from '../validate.js';
+import { Core } from './core.js';
+import { Allocation } from './memory/allocation.js';
+import type { GpuBuffer } from './memory/buffer.js';
+import {
+  bufferOn,
+  bytesFor,
+  contentsFor,
+  createBuffer,
+  requireRoomForManaged,
+  wrapAddress,
+} from './memory/create.js';
+import { HostData, type Values } from './memory/host-data.js';
+import type { MemoryInfo } from './memory/pool.js';
+import type { ManagedBuffer, ViewableBuffer } from './memory/viewable.js';
+import { loadModule, type Module } from './module.js';
+import { runInScope, scoped } from './scope.js';
+import { requireNotAborted } from './streams/abort.js';
+import { capture, type Graph } from './streams/graph.js';
+import {
+  queueFrom,
+  Stream,
+  sync,
+  type SignalOptions,
+  type StreamOptions,
+} from './streams/stream.js';
+import { time, type TimeOptions } from './streams/timing.js';
+
+export interface ManagedOptions {
+  /** Allows more than the device has free. Too much can hang a card. */
+  readonly oversubscribe?: boolean;
+}
+
+const devices = new WeakMap<Core, Device>();
+
+/** A GPU or the emulator, as `open` gives it. */
+export class Device implements Disposable {
+  readonly kind: DeviceKind;
+  readonly info: DeviceInfo;
+  /** Where work goes that names no stream. */
+  readonly defaultStream: Stream;
+  readonly #core: Core;
+
+  /** @internal */
+  constructor(backend: Backend) {
+    try {
+      this.#core = new Core(backend);
+    } catch (error) {
+      backend.close();
+      throw coded(error);
+    }
+    this.kind = backend.kind;
+    this.info = this.#core.session.info;
+    this.defaultStream = new Stream(this.#core, this.#core.scheduler.defaultQueue);
+    devices.set(this.#core, this);
+  }
+
+  /** The device that made a buffer. @internal */
+  static of(buffer: GpuBuffer): Device {
+    return devices.get(buffer.window.allocation.core) as Device;
+  }
+
+  get closed(): boolean {
+    return this.#core.session.closed;
+  }
+
+  /** Compiles CUDA C++ for this device, off the event loop, and loads it. */
+  compile(source: string, options?: CompileOptions): Promise<Module> {
+    return this.#load((target) => compileFor(target, source, options));
+  }
+
+  compileFile(file: string | URL, options?: CompileOptions): Promise<Module> {
+    return this.#load((target) => compileFileFor(target, file, options));
+  }
+
+  /** Compiles several sources separately, and links them with each other and with any PTX. */
+  link(inputs: readonly LinkInput[], options?: CompileOptions): Promise<Module> {
+    return this.#load((target) => linkFor(target, inputs, options));
+  }
+
+  /** Loads what `compile` gave, or PTX, a cubin or a fatbin from elsewhere. */
+  load(code: CompiledModule | Binary): Promise<Module> {
+    return this.#load((target) => (isCompiled(code) ? code : describeBinary(target, code)));
+  }
+
+  /** Device memory with no defined contents. */
+  alloc<T extends Layout>(type: T, length: number): GpuBuffer<T> {
+    return createBuffer(this.#core, 'device', type, length);
+  }
+
+  zeros<T extends Layout>(type: T, length: number, options?: StreamOptions): GpuBuffer<T> {
+    const buffer = this.alloc(type, length);
+    try {
+      return buffer.fill(undefined, options);
+    } catch (error) {
+      buffer.dispose();
+      throw error;
+    }
+  }
+
+  /** Device memory with a copy of the data, taken before this returns. */
+  upload<A extends TypedArray | Uint8ClampedArray>(
+    array: A,
+    options?: StreamOptions,
+  ): GpuBuffer<LayoutOf<A>>;
+  upload<T extends Layout>(array: HostArray<T>, options?: StreamOptions): GpuBuffer<T>;
+  upload<T extends Layout>(type: T, values: Values<T>, options?: StreamOptions): GpuBuffer<T>;
+  upload(...args: unknown[]): unknown {
+    const [first] = args;
+    const data = isLayout(first) ? contentsFor(first, args[1]) : HostData.of(first);
+    if (!data) {
+      throw refusal(
+        'What upload takes',
+        'a typed array, a host array, or a type and values',
+        first,
+      );
+    }
+    // New memory has no work to wait for, so the copy is complete on every stream alike.
+    const options = (args[isLayout(first) ? 2 : 1] ?? {}) as StreamOptions;
+    queueFrom(this.#core, options);
+    requireNotAborted(options.signal);
+    return createBuffer(this.#core, 'device', isLayout(first) ? first : data.type, data);
+  }
+
+  /** Host memory that the device reaches over the bus, zeroed or filled. */
+  pinned<T extends Layout>(type: T, contents: number | Values<T>): ViewableBuffer<T> {
+    const data = typeof contents === 'number' ? contents : contentsFor(type, contents);
+    return createBuffer(this.#core, 'pinned', type, data) as ViewableBuffer<T>;
+  }
+
+  /** Memory that moves between the host and the device on demand, zeroed or filled. */
+  managed<T extends Layout>(
+    type: T,
+    contents: number | Values<T>,
+    options: ManagedOptions = {},
+  ): ManagedBuffer<T> {
+    requireKnownKeys('The options', options, ['oversubscribe']);
+    if (!this.info.managedMemory) {
+      throw new WarpkitError(
+        'UNSUPPORTED',
+        `${this.info.name} has no managed memory. Use gpu.pinned.`,
+      );
+    }
+    const data = typeof contents === 'number' ? contents : contentsFor(type, contents);
+    if (!requireBoolean('oversubscribe', options.oversubscribe ?? false)) {
+      requireRoomForManaged(
+        this.#core,
+        typeof data === 'number' ? bytesFor(type, data) : data.byteLength,
+      );
+    }
+    return createBuffer(this.#core, 'managed', type, data) as ManagedBuffer<T>;
+  }
+
+  /**
+   * Another library's device memory, as a buffer. warpkit neither frees it nor sees that library's
+   * work: keep it allocated while the buffer is in use, and wait for each side's work yourself.
+   */
+  unsafeWrap<T extends Layout>(address: bigint, type: T, length: number): GpuBuffer<T> {
+    return wrapAddress(this.#core, address, type, length);
+  }
+
+  /** Device memory for the library's own use, which no scope takes and no list shows. @internal */
+  scratch<T extends Layout>(type: T, length: number): GpuBuffer<T> {
+    return bufferOn(type, Allocation.create(this.#core, 'device', bytesFor(type, length), false));
+  }
+
+  memoryInfo(): MemoryInfo {
+    return this.#core.pool.memoryInfo();
+  }
+
+  /** The buffers that hold memory: neither disposed nor collected. Oldest first. */
+  liveBuffers(): GpuBuffer[] {
+    const live = this.#core.pool.liveOwners().filter(({ listed, disposed }) => listed && !disposed);
+    return live.sort((a, b) => a.id - b.id).flatMap(({ owner }) => owner ?? []);
+  }
+
+  /**
+   * Disposes of the buffers, streams and graphs made within `body`, even after its awaits, once it
+   * ends. What it returns survives, with all that needs.
+   */
+  scope<R>(body: () => R): R {
+    return runInScope(this.#core, body, memoryHeldBy);
+  }
+
+  stream(): Stream {
+    return scoped(this.#core, new Stream(this.#core, this.#core.scheduler.createQueue()));
+  }
+
+  /** Records the launches and copies that `record` queues, in order, and runs none of them. */
+  capture(record: () => unknown): Graph {
+    return scoped(this.#core, capture(this.#core, record));
+  }
+
+  /** The median device time, in milliseconds, of the work that `work` queues. */
+  time(work: () => unknown, options: TimeOptions = {}): Promise<number> {
+    this.#core.scheduler.refuseInCapture('time');
+    return time(this.defaultStream, work, options);
+  }
+
+  /** Waits for all the work queued so far, on every stream. */
+  sync(options: SignalOptions = {}): Promise<void> {
+    return sync(this.#core, options, () => this.#core.scheduler.ends());
+  }
+
+  /** Disposes of all that it made, and rejects pending waits. Other `open()`s are untouched. */
+  close(): void {
+    this.#core.close();
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
+  }
+
+  /** @internal */
+  [inspect.custom](): string {
+    return `Device ${this.info.name} (${this.closed ? 'closed' : this.info.arch})`;
+  }
+
+  async #load(
+    build: (target: Target) => CompiledModule | Promise<CompiledModule>,
+  ): Promise<Module> {
+    const { session } = this.#core;
+    session.requireUsable();
+    return loadModule(this.#core, await build(session.backend.target));
+  }
+}
+
+function isCompiled(code: unknown): code is CompiledModule {
+  return Array.isArray((code as Partial<CompiledModule> | null | undefined)?.kernels);
+}
+
+/** A view needs its buffer, and a host array the buffers that its pointers lead to. */
+function memoryHeldBy(value: object): unknown[] | undefined {
+  if (ArrayBuffer.isView(value)) return [Allocation.viewedBy(value.buffer)];
+  if (!(value instanceof HostArray)) return undefined;
+  try {
+    return [value.bytes, ...value.links.targets()];
+  } catch {
+    return []; // It is detached, and holds nothing.
+  }
+}

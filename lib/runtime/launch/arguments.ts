@@ -1,0 +1,173 @@
+// Checks each argument against the compiled signature, and packs it where the kernel expects it.
+import {
+  pointeeAccepts,
+  type KernelInfo,
+  type OpaqueParam,
+  type Param,
+  type PointerParam,
+} from '../../compiler/index.js';
+import type { NamedWindow } from '../../driver/backend.js';
+import { WarpkitError } from '../../errors.js';
+import {
+  containsPointers,
+  isPointer,
+  Links,
+  pointee,
+  SCALARS,
+  writerFor,
+  type Layout,
+} from '../../layout/index.js';
+import { show } from '../../validate.js';
+import type { Core } from '../core.js';
+import type { Allocation } from '../memory/allocation.js';
+import { GpuBuffer } from '../memory/buffer.js';
+import { HostData } from '../memory/host-data.js';
+import { linkedAccess } from '../memory/linked.js';
+import { BufferRef } from '../memory/ref.js';
+import { sizeOf, type Access } from '../memory/window.js';
+
+/** An access that knows what the user calls it. */
+export interface ArgumentAccess extends Access {
+  readonly name?: string;
+  readonly type?: Layout;
+}
+
+/** Packs one argument, and adds the memory that it leads to. */
+export type Encoder = (value: unknown, accesses: ArgumentAccess[]) => void;
+
+/** One parameter, and where its value goes. */
+interface Slot {
+  readonly core: Core;
+  readonly view: DataView;
+  readonly offset: number;
+  /** Starts a sentence about the argument. */
+  readonly label: string;
+  readonly name: string;
+}
+
+/** The parameters that a caller passes, which are all but a shared layout. */
+export function passedParams({ params }: KernelInfo): Exclude<Param, { kind: 'shared' }>[] {
+  return params.filter((param) => param.kind !== 'shared');
+}
+
+export function encodersFor(core: Core, kernel: KernelInfo, view: DataView): Encoder[] {
+  return passedParams(kernel).map((param, index) => {
+    const called = param.name === undefined ? '' : ` (${param.name})`;
+    const label = `Argument ${index + 1}${called} of ${kernel.name}`;
+    const name = param.name ?? `argument ${index + 1}`;
+    const slot = { core, view, offset: param.offset, label, name };
+    if (param.kind === 'pointer') return pointerEncoder(slot, param);
+    if (param.kind === 'opaque') return opaqueEncoder(slot, param);
+    return param.layout ? valueEncoder(slot, param.layout) : unconfirmedEncoder(slot, param.type);
+  });
+}
+
+function refuse({ label }: Slot, problem: string): never {
+  throw new WarpkitError('ARGUMENT', `${label} ${problem}.`);
+}
+
+function confirmAdvice(type: string): string {
+  return `the compiler has not confirmed a layout for ${type}. List one under types or verify when you compile`;
+}
+
+function unconfirmedEncoder(slot: Slot, type: string): Encoder {
+  return () => refuse(slot, `cannot be encoded: ${confirmAdvice(type)}`);
+}
+
+function valueEncoder({ core, view, offset, label }: Slot, layout: Layout): Encoder {
+  const write = writerFor(layout);
+  if (!containsPointers(layout)) return (value) => write(view, offset, value, undefined, label);
+  return (value, accesses) => {
+    const links = new Links();
+    write(view, offset, value, links, label);
+    for (const target of links.targets()) {
+      accesses.push(linkedAccess(core, target as Allocation, `${label} has a pointer that`));
+    }
+  };
+}
+
+function storeAddress({ view, offset }: Slot, address: number): void {
+  view.setUint32(offset, address >>> 0, true);
+  view.setUint32(offset + 4, (address / 2 ** 32) >>> 0, true);
+}
+
+/** `check` throws for a pointer to the wrong type. */
+function addressEncoder(slot: Slot, writes: boolean, check: (type: Layout) => void): Encoder {
+  const { core, label, name } = slot;
+  let accepted: Layout | undefined;
+  return (value, accesses) => {
+    const buffer = value instanceof BufferRef ? value.buffer : value;
+    if (!(buffer instanceof GpuBuffer)) {
+      storeAddress(slot, looseAddress(slot, value));
+      return;
+    }
+    const { type } = buffer as GpuBuffer;
+    if (buffer.disposed) throw disposedArgument(label, buffer as GpuBuffer);
+    const { window } = buffer;
+    core.requireOwn(window.allocation.core, label);
+    if (type !== accepted) check(type);
+    accepted = type;
+    storeAddress(slot, buffer === value ? window.from : (value as BufferRef)[pointee]().address);
+    accesses.push({ window, writes, name, type });
+  };
+}
+
+function disposedArgument(label: string, { length, type }: GpuBuffer): WarpkitError {
+  return new WarpkitError('DISPOSED', `${label}, a buffer of ${length} ${type.name}, is disposed.`);
+}
+
+/** The address of a pointer argument that is no buffer, which only `null` has. */
+function looseAddress(slot: Slot, value: unknown): number {
+  if (value === null) return 0;
+  if (isPointer(value)) {
+    throw new WarpkitError('DISPOSED', `${slot.label} is a ref that points into no live buffer.`);
+  }
+  if (HostData.of(value)) {
+    refuse(
+      slot,
+      'is an array on the host, which only run can copy in and out. For launch, upload it',
+    );
+  }
+  return refuse(slot, `must be a buffer, a ref or null, but is ${show(value)}`);
+}
+
+function pointerEncoder(slot: Slot, param: PointerParam): Encoder {
+  return addressEncoder(slot, !param.readonly, (type) => {
+    if (pointeeAccepts(param, type)) return;
+    const given = `${param.pointee?.name === type.name ? 'another ' : ''}${type.name}`;
+    const remedy =
+      param.pointee === undefined && type.kind === 'struct'
+        ? `If they are the same, ${confirmAdvice(type.name)}`
+        : 'To reinterpret a buffer on purpose, use buffer.as(T)';
+    refuse(slot, `is ${param.type}, but was given elements of ${given}. ${remedy}`);
+  });
+}
+
+/** A foreign binary tells a parameter's size, and at best that it is an integer of some sign. */
+function opaqueEncoder(slot: Slot, { size, integer }: OpaqueParam): Encoder {
+  const asAddress = addressEncoder(slot, true, () => undefined);
+  const asInteger = (sign: 'i' | 'u'): Encoder =>
+    valueEncoder(slot, SCALARS[`${sign}${(size * 8) as 8 | 16 | 32 | 64}`]);
+  const [signed, unsigned] = integer ? [asInteger('i'), asInteger('u')] : [];
+  return (value, accesses) => {
+    const isNumber = typeof value === 'number' || typeof value === 'bigint';
+    const encode = isNumber ? (value < 0 ? signed : unsigned) : size === 8 && asAddress;
+    if (encode) encode(value, accesses);
+    else {
+      refuse(
+        slot,
+        `cannot be encoded from ${show(value)}: the binary tells only that it has ${size} bytes. ` +
+          'Declare the signature: module.kernel(name, [types])',
+      );
+    }
+  };
+}
+
+/** The memory of a launch, as a checker names it. */
+export function namedWindows(accesses: readonly ArgumentAccess[]): NamedWindow[] {
+  return accesses.flatMap(({ window, name, type = window.allocation.owner?.type }) => {
+    if (type === undefined || sizeOf(window) === 0) return [];
+    const shown = name ?? `(linked ${type.name} buffer)`;
+    return { name: shown, type, address: window.from, byteLength: sizeOf(window) };
+  });
+}

@@ -1,0 +1,112 @@
+import { WarpkitError } from '../../errors.js';
+import { refusal, show } from '../../validate.js';
+import type { StreamOptions } from '../streams/stream.js';
+
+/** A size in one, two or three dimensions. */
+export type Extent = number | readonly number[];
+
+/** What a block is, and the shared memory that it needs. */
+export interface BlockConfig {
+  readonly block?: Extent;
+  /** The lengths of a shared layout's `sized` regions. */
+  readonly lengths?: Readonly<Record<string, number>>;
+  /** Bytes for the kernel's own `extern __shared__` array. */
+  readonly sharedBytes?: number;
+}
+
+interface CommonConfig extends BlockConfig, StreamOptions {
+  /** Runs all the blocks at once, so that the grid can synchronise. */
+  readonly cooperative?: boolean;
+  /** Blocks in a cluster. It must divide the grid. */
+  readonly cluster?: Extent;
+}
+
+/** Blocks and their size, or a total of threads that is rounded up to whole blocks. */
+export type LaunchConfig = CommonConfig &
+  (
+    | { readonly grid: Extent; readonly block: Extent; readonly threads?: undefined }
+    | { readonly threads: Extent; readonly grid?: undefined }
+  );
+
+export function badConfig(kernel: string, problem: string): WarpkitError {
+  return new WarpkitError('LAUNCH_CONFIG', `Cannot launch ${kernel}: ${problem}.`);
+}
+
+/** A switch, because this runs at every launch. */
+export function requireConfig(kernel: string, config: unknown): void {
+  if (typeof config !== 'object' || config === null) {
+    const shapes = '{ grid, block } or { threads, block? }';
+    throw refusal(`The first argument for ${kernel}`, shapes, config, 'LAUNCH_CONFIG');
+  }
+  for (const key in config) {
+    switch (key) {
+      case 'grid':
+      case 'block':
+      case 'threads':
+      case 'stream':
+      case 'lengths':
+      case 'sharedBytes':
+      case 'cooperative':
+      case 'cluster':
+      case 'signal':
+        break;
+      default:
+        throw badConfig(
+          kernel,
+          `a config has no ${show(key)}, only grid, block, threads, lengths, sharedBytes, ` +
+            'stream, signal, cooperative and cluster',
+        );
+    }
+  }
+}
+
+/** An extent that is read in place, so that a launch allocates nothing for it. */
+export class Size {
+  x = 1;
+  y = 1;
+  z = 1;
+
+  get product(): number {
+    return this.x * this.y * this.z;
+  }
+
+  set(x: number, y: number, z: number): this {
+    this.x = x;
+    this.y = y;
+    this.z = z;
+    return this;
+  }
+
+  read(kernel: string, name: string, extent: unknown, least: number): this {
+    if (isCount(extent, least)) return this.set(extent, 1, 1);
+    if (Array.isArray(extent) && extent.length >= 1 && extent.length <= 3) {
+      const { length } = extent;
+      const x: unknown = extent[0];
+      const y: unknown = length > 1 ? extent[1] : 1;
+      const z: unknown = length > 2 ? extent[2] : 1;
+      if (isCount(x, least) && isCount(y, least) && isCount(z, least)) return this.set(x, y, z);
+    }
+    throw badConfig(
+      kernel,
+      `${name} must be an integer of ${least} or more, or up to three of them, not ${show(extent)}`,
+    );
+  }
+
+  fitsIn(limit: readonly number[]): boolean {
+    return this.x <= limit[0] && this.y <= limit[1] && this.z <= limit[2];
+  }
+
+  store(words: Uint32Array, at: number): void {
+    words[at] = this.x;
+    words[at + 1] = this.y;
+    words[at + 2] = this.z;
+  }
+
+  toString(): string {
+    return this.y === 1 && this.z === 1 ? String(this.x) : `[${this.x}, ${this.y}, ${this.z}]`;
+  }
+}
+
+function isCount(value: unknown, least: number): value is number {
+  return Number.isSafeInteger(value) && (value as number) >= least;
+}

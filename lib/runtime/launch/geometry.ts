@@ -1,0 +1,168 @@
+import { Word, type LaunchBlock } from '../../driver/launch-block.js';
+import { WarpkitError } from '../../errors.js';
+import { alignUp, grouped } from '../../layout/index.js';
+import { requireBoolean } from '../../validate.js';
+import { BlockPlanner, type BlockPlan } from './blocks.js';
+import { badConfig, Size, type BlockConfig, type LaunchConfig } from './config.js';
+import type { DeviceFunction } from './function.js';
+
+/** How well blocks of one size fill the device. */
+export interface Occupancy {
+  /** Threads in a block: those given, or the best number. */
+  readonly block: number;
+  /** The dynamic shared memory of a block. */
+  readonly sharedBytes: number;
+  readonly blocksPerMultiprocessor: number;
+  /** The blocks that the whole device holds at once: the largest cooperative grid. */
+  readonly residentBlocks: number;
+  /** The share of a multiprocessor's threads that are in use, from 0 to 1. */
+  readonly fraction: number;
+}
+
+const largestPortableCluster = 8;
+
+/** Checks a launch's config, and writes it into the kernel's launch block. */
+export class Geometry {
+  /** That of the last launch. */
+  blockPlan: BlockPlan | undefined;
+  private readonly blocks: BlockPlanner;
+  private readonly block = new Size();
+  private readonly grid = new Size();
+  private readonly cluster = new Size();
+
+  constructor(
+    private readonly fn: DeviceFunction,
+    private readonly launch: LaunchBlock,
+  ) {
+    this.blocks = new BlockPlanner(fn);
+  }
+
+  /** Gives false for a launch of no threads. */
+  apply(config: LaunchConfig): boolean {
+    const { block, grid, fn } = this;
+    const { name } = fn.info;
+    const { header } = this.launch;
+    const given: Partial<Record<keyof LaunchConfig, unknown>> = config;
+    const counted = given.threads !== undefined;
+    if (counted === (given.grid !== undefined) || (!counted && given.block === undefined)) {
+      throw badConfig(name, 'give either { grid, block } or { threads }, with or without a block');
+    }
+    if (counted) grid.read(name, 'threads', given.threads, 0);
+    else grid.read(name, 'grid', given.grid, 0);
+
+    const plan = this.planBlock(config);
+    if (given.block === undefined) shapeBlock(block, plan.threads, grid);
+    if (counted) {
+      grid.set(
+        Math.ceil(grid.x / block.x),
+        Math.ceil(grid.y / block.y),
+        Math.ceil(grid.z / block.z),
+      );
+    }
+    if (given.cluster === undefined) header[Word.cluster] = 0;
+    else this.applyCluster(given.cluster, counted);
+    const { maxGrid } = fn.session.info;
+    if (!grid.fitsIn(maxGrid)) {
+      throw badConfig(
+        name,
+        `a grid of ${String(grid)} blocks passes the limit, [${maxGrid.join(', ')}]`,
+      );
+    }
+    const cooperative =
+      given.cooperative !== undefined &&
+      requireBoolean('cooperative', given.cooperative, 'LAUNCH_CONFIG');
+    if (cooperative) this.checkCooperative(plan);
+
+    grid.store(header, Word.grid);
+    block.store(header, Word.block);
+    header[Word.cooperative] = cooperative ? 1 : 0;
+    if (plan !== this.blockPlan) this.storeShared(plan);
+    return grid.product > 0;
+  }
+
+  occupancy(config: BlockConfig): Occupancy {
+    return this.occupancyOf(this.planBlock(config));
+  }
+
+  private planBlock(config: BlockConfig): BlockPlan {
+    if (config.block === undefined) return this.blocks.plan(undefined, config);
+    const { name } = this.fn.info;
+    const block = this.block.read(name, 'block', config.block, 1);
+    const plan = this.blocks.plan(block.product, config);
+    const { maxBlock } = this.fn.session.info;
+    if (block.fitsIn(maxBlock)) return plan;
+    throw badConfig(name, `a block of ${String(block)} passes the limit, [${maxBlock.join(', ')}]`);
+  }
+
+  private storeShared(plan: BlockPlan): void {
+    const { header, parameters } = this.launch;
+    const param = this.blocks.sharedParam;
+    header[Word.sharedBytes] = plan.sharedBytes;
+    // A foreign kernel's layout only sizes its `.extern .shared`, and takes no parameter.
+    plan.placement?.parameter
+      .subarray(0, param?.size)
+      .forEach((byte, i) => parameters.setUint8((param?.offset ?? 0) + i, byte));
+    this.blockPlan = plan;
+  }
+
+  private occupancyOf({ threads, sharedBytes }: BlockPlan): Occupancy {
+    const { multiprocessors, maxThreadsPerMultiprocessor, warpSize } = this.fn.session.info;
+    const blocks = this.fn.residentBlocks(threads, sharedBytes);
+    return {
+      block: threads,
+      sharedBytes,
+      blocksPerMultiprocessor: blocks,
+      residentBlocks: blocks * multiprocessors,
+      fraction: (blocks * Math.ceil(threads / warpSize) * warpSize) / maxThreadsPerMultiprocessor,
+    };
+  }
+
+  private checkCooperative(plan: BlockPlan): void {
+    this.requireFeature('cooperativeLaunch', 'cooperative launches');
+    const { residentBlocks } = this.occupancyOf(plan);
+    if (this.grid.product <= residentBlocks) return;
+    throw badConfig(
+      this.fn.info.name,
+      `a cooperative grid runs all at once, and the device holds ${grouped(residentBlocks)} such ` +
+        `blocks, not ${grouped(this.grid.product)}. kernel.occupancy(config).residentBlocks gives the limit`,
+    );
+  }
+
+  private applyCluster(extent: unknown, roundUp: boolean): void {
+    const { name } = this.fn.info;
+    const { grid } = this;
+    const cluster = this.cluster.read(name, 'cluster', extent, 1);
+    this.requireFeature('clusterLaunch', 'clusters');
+    if (cluster.product > largestPortableCluster) {
+      throw badConfig(
+        name,
+        `a cluster has at most ${largestPortableCluster} blocks, not ${String(cluster)}`,
+      );
+    }
+    const [x, y, z] = (['x', 'y', 'z'] as const).map((axis) => alignUp(grid[axis], cluster[axis]));
+    if (!roundUp && (x !== grid.x || y !== grid.y || z !== grid.z)) {
+      throw badConfig(
+        name,
+        `a cluster of ${String(cluster)} does not divide a grid of ${String(grid)}`,
+      );
+    }
+    grid.set(x, y, z);
+    cluster.store(this.launch.header, Word.cluster);
+  }
+
+  private requireFeature(feature: 'cooperativeLaunch' | 'clusterLaunch', what: string): void {
+    const { info } = this.fn.session;
+    if (!info[feature]) throw new WarpkitError('UNSUPPORTED', `${info.name} has no ${what}.`);
+  }
+}
+
+/** Arranges a block's threads over the dimensions that the work has, a warp wide where it can. */
+function shapeBlock(block: Size, threads: number, work: Size): void {
+  let [x, y, z] = [threads, 1, 1];
+  while (x % 64 === 0 && (y < work.y || z < work.z)) {
+    x /= 2;
+    if (y < work.y && (y <= z || z >= work.z)) y *= 2;
+    else z *= 2;
+  }
+  block.set(x, y, z);
+}

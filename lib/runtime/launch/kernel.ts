@@ -1,0 +1,181 @@
+import { inspect } from 'node:util';
+import { signatureText, type KernelInfo, type Param } from '../../compiler/index.js';
+import type { Image } from '../../driver/backend.js';
+import { LaunchBlock } from '../../driver/launch-block.js';
+import { emptyReport, type Report } from '../../driver/report.js';
+import { WarpkitError } from '../../errors.js';
+import { requireKnownKeys } from '../../validate.js';
+import type { Core } from '../core.js';
+import { addLinked } from '../memory/linked.js';
+import { requireNotAborted } from '../streams/abort.js';
+import type { Queue } from '../streams/queue.js';
+import type { Watched } from '../streams/reports.js';
+import { queueFor } from '../streams/stream.js';
+import {
+  encodersFor,
+  namedWindows,
+  passedParams,
+  type ArgumentAccess,
+  type Encoder,
+} from './arguments.js';
+import { requireConfig, type BlockConfig, type LaunchConfig } from './config.js';
+import { DeviceFunction, type KernelAttributes } from './function.js';
+import { Geometry, type Occupancy } from './geometry.js';
+import { HostArguments } from './host-arguments.js';
+import type { LaunchArguments, RunArguments, Signature } from './signature.js';
+
+/** What a kernel needs of its module. */
+export interface Code {
+  readonly core: Core;
+  readonly image: Image;
+  /** Adds what every launch uses: the module's variables. Throws if the module is disposed. */
+  addAccesses(accesses: ArgumentAccess[]): void;
+}
+
+/** A `__global__` function. `S` is its declared signature, if it was given one. */
+export class Kernel<S extends Signature = Signature> {
+  readonly #code: Code;
+  readonly #function: DeviceFunction;
+  readonly #block: LaunchBlock;
+  readonly #geometry: Geometry;
+  readonly #passed: readonly Param[];
+  readonly #encoders: readonly Encoder[];
+  #packings = 0;
+
+  /** @internal */
+  constructor(code: Code, slot: number, info: KernelInfo) {
+    this.#code = code;
+    this.#function = new DeviceFunction(code.core.session, slot, info);
+    this.#block = new LaunchBlock(slot, info.parameterBytes);
+    this.#geometry = new Geometry(this.#function, this.#block);
+    this.#passed = passedParams(info);
+    this.#encoders = encodersFor(code.core, info, this.#block.parameters);
+  }
+
+  get name(): string {
+    return this.#function.info.name;
+  }
+
+  /** Its parameters as the compiler saw them, a shared layout included. */
+  get params(): readonly Param[] {
+    return this.#function.info.params;
+  }
+
+  get attributes(): KernelAttributes {
+    return this.#function.attributes;
+  }
+
+  /** Checks everything, queues the kernel and returns. */
+  launch(config: LaunchConfig, ...args: LaunchArguments<S>): void {
+    this.#enqueue(this.#queueFor(config), config, args, false);
+  }
+
+  /** Launches and waits. Arrays are uploaded, and copied back unless their pointer is `const`. */
+  run(config: LaunchConfig, ...args: RunArguments<S>): Promise<void> {
+    this.#code.core.scheduler.refuseInCapture('run');
+    return this.#run(config, args, false) as Promise<void>;
+  }
+
+  /** Runs on the emulator with every check on, and gives what they saw instead of rejecting. */
+  inspect(config: LaunchConfig, ...args: RunArguments<S>): Promise<Report> {
+    this.#code.core.scheduler.refuseInCapture('inspect');
+    return this.#run(config, args, true) as Promise<Report>;
+  }
+
+  /** How well such blocks fill the device. With no `block`, it gives the best. */
+  occupancy(config: BlockConfig = {}): Occupancy {
+    requireKnownKeys('The config', config, ['block', 'lengths', 'sharedBytes'], 'LAUNCH_CONFIG');
+    this.#code.addAccesses([]);
+    return this.#geometry.occupancy(config);
+  }
+
+  /** @internal */
+  [inspect.custom](): string {
+    const { registers, staticSharedBytes } = this.attributes;
+    const cost = `${registers} registers, ${staticSharedBytes} bytes of static shared memory`;
+    return `Kernel ${signatureText(this.#function.info)} (${cost})`;
+  }
+
+  #queueFor(config: LaunchConfig): Queue {
+    requireConfig(this.name, config);
+    const queue = queueFor(this.#code.core, config.stream);
+    requireNotAborted(config.signal);
+    return queue;
+  }
+
+  async #run(config: LaunchConfig, args: unknown[], inspected: boolean): Promise<unknown> {
+    const { core } = this.#code;
+    const queue = this.#queueFor(config);
+    if (inspected && !core.session.backend.checker) {
+      throw new WarpkitError(
+        'UNSUPPORTED',
+        `Only the emulator can inspect a kernel, and this device is ${core.session.info.name}. ` +
+          "Use open({ device: 'emulator' }).",
+      );
+    }
+    const arrays = HostArguments.among(this.#passed, args);
+    const staged = arrays && new HostArguments();
+    try {
+      if (arrays) staged?.upload(core, arrays, args);
+      const launch = this.#enqueue(queue, config, args, inspected);
+      if (launch) Object.assign(launch, { claimed: true, inspected });
+      await core.scheduler.wait([queue.end], { signal: config.signal, launch });
+      if (staged) await staged.copyBack();
+      return inspected ? (launch?.report ?? emptyReport) : undefined;
+    } finally {
+      staged?.dispose();
+    }
+  }
+
+  #enqueue(
+    queue: Queue,
+    config: LaunchConfig,
+    args: readonly unknown[],
+    inspect: boolean,
+  ): Watched | undefined {
+    const { core, image } = this.#code;
+    const { scheduler } = core;
+    const { info } = this.#function;
+    const encoders = this.#encoders;
+    const packing = ++this.#packings;
+    const hasThreads = this.#geometry.apply(config);
+    if (args.length !== encoders.length) throw this.#wrongCount(args.length);
+    const accesses: ArgumentAccess[] = [];
+    for (let i = 0; i < encoders.length; i++) encoders[i](args[i], accesses);
+    this.#code.addAccesses(accesses);
+    addLinked(core, accesses);
+    if (packing !== this.#packings) {
+      throw new WarpkitError(
+        'ARGUMENT',
+        `A getter on an argument of ${info.name} launched it again.`,
+      );
+    }
+    if (!hasThreads) return undefined;
+
+    if (!scheduler.recording) core.kernelsWillRun();
+    scheduler.begin(queue, accesses);
+    const shared = this.#geometry.blockPlan?.placement;
+    const watch = core.session.backend.checker?.watch({
+      image,
+      kernel: info,
+      inspect,
+      shared,
+      windows: namedWindows(accesses),
+    });
+    queue.launch(this.#block.buffer);
+    scheduler.noteKernel(queue, info.name);
+    return watch && scheduler.noteWatch(queue, { name: info.name, watch }, accesses);
+  }
+
+  #wrongCount(given: number): WarpkitError {
+    const { info } = this.#function;
+    const wanted = this.#encoders.length;
+    const layout =
+      wanted < info.params.length ? ' The launch itself passes the shared layout.' : '';
+    return new WarpkitError(
+      'ARGUMENT',
+      `${signatureText(info)} takes ${wanted} argument${wanted === 1 ? '' : 's'} after the ` +
+        `config, but was given ${given}.${layout}`,
+    );
+  }
+}

@@ -1,0 +1,194 @@
+import { nativeDriver } from '../../driver/native.js';
+import { WarpkitError } from '../../errors.js';
+import { formatBytes } from '../../format.js';
+import { grouped, Links, type Layout, type LinkTarget, type Ref } from '../../layout/index.js';
+import { WeakList } from '../../weak-list.js';
+import type { Core } from '../core.js';
+import { keeps, type Keeper } from '../scope.js';
+import { Uses } from '../streams/uses.js';
+import type { Block, MemoryKind } from './block.js';
+import type { GpuBuffer } from './buffer.js';
+import { overlap, type Access, type Window } from './window.js';
+
+/** An asynchronous copy to or from the host, which goes on between turns of the event loop. */
+export interface Transfer extends Access {
+  /** Does at once what it must so that conflicting work can be queued behind it. */
+  interrupt(): void;
+}
+
+/** Memory that is not the pool's: a module's variable, or another library's. */
+export interface Borrowed {
+  readonly address: number;
+  readonly bytes: number;
+  readonly uses: Uses;
+  /** The module whose variable it is, kept alive with the allocation. */
+  readonly lender?: object;
+}
+
+const viewOwners = new WeakMap<ArrayBufferLike, Allocation>();
+let lastId = 0;
+
+/** The memory behind a buffer and all its windows: its lifetime, its links and its views. */
+export class Allocation implements LinkTarget, Keeper {
+  readonly id = ++lastId;
+  readonly address: number;
+  readonly byteLength: number;
+  readonly uses: Uses;
+  disposed = false;
+  /** The buffer that the user was given. A temporary has none. */
+  owner: GpuBuffer | undefined;
+  /** Whether `liveBuffers` lists it. */
+  listed = false;
+
+  private knownLinks: Links | undefined;
+  private slot: number | undefined;
+  private holds = 0;
+  private views: WeakList<ArrayBuffer> | undefined;
+  private transfers: Set<Transfer> | undefined;
+
+  constructor(
+    readonly core: Core,
+    readonly kind: MemoryKind,
+    private readonly memory: Block | Borrowed,
+  ) {
+    this.address = memory.address;
+    this.byteLength = memory.bytes;
+    this.uses = memory.uses;
+    if ('handle' in memory) this.slot = core.pool.assign(memory, this);
+  }
+
+  /** With `idle`, no work is pending on the memory, so the host may copy into it at once. */
+  static create(core: Core, kind: MemoryKind, bytes: number, idle: boolean): Allocation {
+    core.session.requireUsable();
+    if (bytes === 0) return new Allocation(core, kind, { address: 0, bytes, uses: new Uses() });
+    // With several streams, a block's pending work could hold up a stream that has no part in it.
+    const mayBeBusy = !idle && core.scheduler.hasOneQueue;
+    return new Allocation(core, kind, core.pool.take(kind, bytes, mayBeBusy));
+  }
+
+  /** The allocation that a view's memory belongs to. */
+  static viewedBy(buffer: ArrayBufferLike): Allocation | undefined {
+    return viewOwners.get(buffer);
+  }
+
+  get whole(): Window {
+    return { allocation: this, from: this.address, to: this.address + this.byteLength };
+  }
+
+  get links(): Links {
+    return (this.knownLinks ??= linksResolvedBy(this.core.pool));
+  }
+
+  get hasLinks(): boolean {
+    return this.knownLinks !== undefined && this.knownLinks.size > 0;
+  }
+
+  /** A module's kernels count as readers of its variables, lest they hold each other up. */
+  get kernelsMayWrite(): boolean {
+    return 'lender' in this.memory;
+  }
+
+  get description(): string {
+    const { owner } = this;
+    const contents = owner
+      ? `${grouped(owner.length)} ${owner.type.name}`
+      : formatBytes(this.byteLength);
+    return `a ${this.kind} buffer of ${contents}`;
+  }
+
+  refAt(address: number, type: Layout): Ref {
+    if (!this.owner) throw new WarpkitError('DISPOSED', 'The pointer leads to no buffer.');
+    return this.owner.refAt(address, type);
+  }
+
+  /** Keeps the memory, though not the buffer, past a `dispose`. */
+  hold(): void {
+    this.holds++;
+  }
+
+  letGo(): void {
+    this.holds--;
+    this.releaseIfDone();
+  }
+
+  dispose(): void {
+    this.end();
+    this.releaseIfDone();
+  }
+
+  /** Puts the memory out of JavaScript's reach. */
+  end(): void {
+    this.disposed = true;
+    this.detachViews();
+  }
+
+  /** Undefined where the runtime forbids it. The view keeps this allocation alive. */
+  createView({ from, to }: Window): ArrayBuffer | undefined {
+    if (from === to || !('handle' in this.memory)) return new ArrayBuffer(0);
+    const view = nativeDriver().createView(this.memory.handle, from - this.address, to - from);
+    if (!view) return undefined;
+    if (!this.views && this.kind === 'managed') this.core.viewedManaged.add(this);
+    (this.views ??= new WeakList()).add(view);
+    viewOwners.set(view, this);
+    return view;
+  }
+
+  detachViews(): void {
+    if (!this.views) return;
+    for (const view of this.views.takeAll()) detach(view);
+    this.views = undefined;
+  }
+
+  /** Gives the function that ends it. */
+  startTransfer(transfer: Transfer): () => void {
+    this.interruptTransfers(transfer);
+    (this.transfers ??= new Set()).add(transfer);
+    this.hold();
+    return () => {
+      this.transfers?.delete(transfer);
+      this.letGo();
+    };
+  }
+
+  interruptTransfers({ window, writes }: Access): void {
+    if (!this.transfers) return;
+    for (const transfer of this.transfers) {
+      if (!(writes || transfer.writes) || !overlap(window, transfer.window)) continue;
+      this.transfers.delete(transfer);
+      try {
+        transfer.interrupt();
+      } catch (error) {
+        this.transfers.add(transfer);
+        throw error;
+      }
+    }
+  }
+
+  isBeingWritten(window: Window): boolean {
+    return [...(this.transfers ?? [])].some((it) => it.writes && overlap(window, it.window));
+  }
+
+  [keeps](): unknown[] {
+    return [this.owner, ...(this.knownLinks?.targets() ?? [])];
+  }
+
+  private releaseIfDone(): void {
+    if (!this.disposed || this.holds > 0 || this.slot === undefined) return;
+    this.core.pool.release(this.slot);
+    this.slot = undefined;
+    this.knownLinks = undefined;
+  }
+}
+
+/** Outside the class, so that the closure does not keep one allocation alive for every copy. */
+function linksResolvedBy(pool: Core['pool']): Links {
+  return new Links((address) => {
+    const found = pool.ownerAt(address);
+    return found?.owner && !found.disposed ? found : undefined;
+  });
+}
+
+export function detach(view: ArrayBuffer): void {
+  // An empty one has been transferred away, and its new owner holds its share of the memory.
+  if (view.byteLength > 0) nativeDriver().detach(view);
+}

@@ -1,0 +1,17 @@
+import type { MemoryHandle, memoryKinds } from '../../driver/native.js';
+import type { Uses } from '../streams/uses.js';
+
+export type MemoryKind = (typeof memoryKinds)[number];
+
+/**
+ * Memory from the driver. A block outlives the allocation that it backs, and takes its pending
+ * work along to the next one, which is what makes reuse stream-ordered. It never refers to its
+ * allocation, so that the collector can take one that was dropped.
+ */
+export interface Block {
+  readonly handle: MemoryHandle;
+  readonly kind: MemoryKind;
+  readonly address: number;
+  readonly bytes: number;
+  readonly uses: Uses;
+}

@@ -1,0 +1,116 @@
+// The ways in which a device makes buffers.
+import { nativeDriver } from '../../driver/native.js';
+import { WarpkitError } from '../../errors.js';
+import { formatBytes } from '../../format.js';
+import { assertLayout, hostArray, sameLayout, type Layout } from '../../layout/index.js';
+import { refusal, requireInteger } from '../../validate.js';
+import type { Core } from '../core.js';
+import { scoped } from '../scope.js';
+import { Uses } from '../streams/uses.js';
+import { Allocation } from './allocation.js';
+import type { MemoryKind } from './block.js';
+import { GpuBuffer } from './buffer.js';
+import { collectGarbage } from './collector.js';
+import { HostData } from './host-data.js';
+import { uploadFresh } from './transfer.js';
+import { ManagedBuffer, ViewableBuffer } from './viewable.js';
+
+const classes = { device: GpuBuffer, pinned: ViewableBuffer, managed: ManagedBuffer };
+
+/** The buffer that owns an allocation. */
+export function bufferOn<T extends Layout>(type: T, allocation: Allocation): GpuBuffer<T> {
+  const Class: typeof GpuBuffer = classes[allocation.kind];
+  const buffer = new Class(type, allocation.whole);
+  allocation.owner = buffer;
+  return buffer;
+}
+
+export function bytesFor(type: Layout, length: unknown): number {
+  assertLayout(type, "A buffer's type");
+  const bytes = requireInteger("A buffer's length", length) * type.size;
+  if (Number.isSafeInteger(bytes)) return bytes;
+  throw new WarpkitError('OUT_OF_MEMORY', `No device has room for ${String(length)} ${type.name}.`);
+}
+
+/** The values for a new buffer. With the type stated, an array of other numbers is converted. */
+export function contentsFor(type: Layout, values: unknown): HostData {
+  assertLayout(type, "A buffer's type");
+  const given = HostData.of(values);
+  const converts = given !== undefined && !sameLayout(given.type, type);
+  return HostData.from(type, converts ? hostArray(type, values as never[]) : values);
+}
+
+export function createBuffer<T extends Layout>(
+  core: Core,
+  kind: MemoryKind,
+  type: T,
+  contents: number | HostData,
+): GpuBuffer<T> {
+  const data = contents instanceof HostData ? contents : undefined;
+  const bytes = data?.byteLength ?? bytesFor(type, contents);
+  const allocation = Allocation.create(core, kind, bytes, data !== undefined);
+  try {
+    if (data) uploadFresh(allocation.whole, data);
+  } catch (error) {
+    allocation.dispose();
+    throw error;
+  }
+  allocation.listed = true;
+  return scoped(core, bufferOn(type, allocation));
+}
+
+/**
+ * Managed pages take the device's memory only once they are touched there, so what the driver
+ * calls free may already be promised to the managed buffers that exist.
+ */
+export function requireRoomForManaged(core: Core, bytes: number): void {
+  const measure = (): number => {
+    const { free, total } = core.pool.memoryInfo();
+    const managed = core.pool.liveOwners().filter(({ kind }) => kind === 'managed');
+    return Math.min(free, total - managed.reduce((sum, it) => sum + it.byteLength, 0));
+  };
+  if (bytes <= measure()) return;
+  collectGarbage();
+  core.pool.memoryInfo();
+  nativeDriver().finishCleanup();
+  const room = measure();
+  if (bytes <= room) return;
+  throw new WarpkitError(
+    'OUT_OF_MEMORY',
+    `${formatBytes(bytes)} of managed memory is more than the ${formatBytes(Math.max(room, 0))} ` +
+      'that the device has free. { oversubscribe: true } allows it, but too much can hang a card.',
+  );
+}
+
+export function wrapAddress<T extends Layout>(
+  core: Core,
+  address: bigint,
+  type: T,
+  length: number,
+): GpuBuffer<T> {
+  const bytes = bytesFor(type, length);
+  if (typeof address !== 'bigint' || address <= 0n || address > Number.MAX_SAFE_INTEGER) {
+    throw refusal('A device address', 'a positive bigint below 2^53', address);
+  }
+  const start = Number(address);
+  const refuse = (problem: string, cause?: unknown): WarpkitError =>
+    new WarpkitError(
+      'ARGUMENT',
+      `Cannot wrap 0x${address.toString(16)} as ${length} ${type.name}: ${problem}.`,
+      { cause },
+    );
+  if (start % type.align !== 0) throw refuse(`it is not a multiple of ${type.align}`);
+  let range: [base: number, bytes: number];
+  try {
+    range = core.session.calls.addressRange(core.session.handle, start);
+  } catch (error) {
+    if ((error as WarpkitError).code !== 'DRIVER') throw error;
+    throw refuse('the driver knows no memory there', error);
+  }
+  const room = range[0] + range[1] - start;
+  if (bytes > room) throw refuse(`only ${formatBytes(room)} follow it in its allocation`);
+  return bufferOn(
+    type,
+    new Allocation(core, 'device', { address: start, bytes, uses: new Uses() }),
+  );
+}

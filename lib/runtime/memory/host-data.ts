@@ -1,0 +1,101 @@
+import { constants } from 'node:buffer';
+import { WarpkitError } from '../../errors.js';
+import { formatBytes } from '../../format.js';
+import {
+  elementOf,
+  hostArray,
+  hostMemoryOf,
+  sameLayout,
+  type ArrayOf,
+  type HostArray,
+  type HostMemory,
+  type Input,
+  type Layout,
+  type Links,
+  type TypedArray,
+} from '../../layout/index.js';
+import { refusal } from '../../validate.js';
+
+/** Elements of type `T` on the host: a matching array, or any list of values. */
+export type Values<T extends Layout> =
+  ArrayOf<T> | HostArray<T> | Iterable<Input<T>> | ArrayLike<Input<T>>;
+
+/** A typed array or host array that a copy reads or fills. It may be larger than one `Uint8Array`. */
+export class HostData {
+  readonly byteLength: number;
+
+  private constructor(
+    private readonly array: TypedArray | Uint8Array,
+    readonly type: Layout,
+    readonly links: Links | undefined,
+  ) {
+    this.byteLength = array.byteLength;
+  }
+
+  /** Undefined for anything but a typed array or a host array. */
+  static of(value: unknown): HostData | undefined {
+    const type = elementOf(value);
+    if (type && (value as TypedArray).length > 0) {
+      return new HostData(value as TypedArray, type, undefined);
+    }
+    const memory = hostMemoryOf(value);
+    return memory && new HostData(memory.bytes, memory.type, memory.links);
+  }
+
+  /** An array of `type` as it is, and a list of values encoded. An array of another type is refused. */
+  static from(type: Layout, values: unknown): HostData {
+    const data = HostData.of(values);
+    if (data) return data.requireType(type);
+    if (typeof values !== 'object' || values === null) {
+      throw refusal('The data', `an array of ${type.name}`, values);
+    }
+    const { bytes, links } = hostMemoryOf(hostArray(type, values as never[])) as HostMemory;
+    return new HostData(bytes, type, links);
+  }
+
+  get length(): number {
+    return this.byteLength / this.type.size;
+  }
+
+  get buffer(): ArrayBufferLike {
+    return this.array.buffer;
+  }
+
+  get byteOffset(): number {
+    return this.array.byteOffset;
+  }
+
+  requireType(type: Layout): this {
+    if (sameLayout(this.type, type)) return this;
+    const other = this.type.name === type.name ? 'another ' : '';
+    throw new WarpkitError(
+      'ARGUMENT',
+      `The buffer holds ${type.name}, but the array holds ${other}${this.type.name}. ` +
+        'Convert the array, or reinterpret the buffer on purpose with buffer.as(T).',
+    );
+  }
+
+  /** The bytes `[from, to)` as they are now. JavaScript may have taken them away since we began. */
+  slice(from: number, to: number): Uint8Array {
+    const { buffer, byteOffset, byteLength } = this.array;
+    if (byteLength < this.byteLength) {
+      throw new WarpkitError(
+        'ARGUMENT',
+        'The array was detached or shrunk while it was being copied, so the copy is incomplete.',
+      );
+    }
+    return new Uint8Array(buffer, byteOffset + from, to - from);
+  }
+}
+
+/** The most bytes that one view or host array can have in this version of Node. */
+export const largestArrayBytes = constants.MAX_LENGTH;
+
+export function tooLargeForHost(what: string, bytes: number, cause?: unknown): WarpkitError {
+  return new WarpkitError(
+    'UNSUPPORTED',
+    `${what} of ${formatBytes(bytes)} is more than one array can hold here. ` +
+      'Use buffer.subarray(start, end) for a window at a time.',
+    { cause },
+  );
+}

@@ -1,0 +1,40 @@
+import { WarpkitError } from '../../errors.js';
+import type { Core } from '../core.js';
+import type { Allocation } from './allocation.js';
+import type { Access } from './window.js';
+
+const isDisposed = (allocation: Allocation): boolean => allocation.disposed;
+
+/** Adds every buffer that a kernel could reach by following the pointers stored in these. */
+export function addLinked(core: Core, accesses: Access[], isGone = isDisposed): void {
+  let seen: Set<Allocation> | undefined;
+  // The list grows as it is walked.
+  for (const { window } of accesses) {
+    const source = window.allocation;
+    if (!source.hasLinks) continue;
+    seen ??= new Set();
+    for (const target of source.links.targets() as Iterable<Allocation>) {
+      if (seen.has(target)) continue;
+      seen.add(target);
+      accesses.push(linkedAccess(core, target, `A pointer in ${source.description}`, isGone));
+    }
+  }
+}
+
+/** A `const` pointer says nothing of what its pointers lead to, so the target may be written. */
+export function linkedAccess(
+  core: Core,
+  target: Allocation,
+  pointer: string,
+  isGone = isDisposed,
+): Access {
+  core.requireOwn(target.core, `${pointer} leads to a buffer that`);
+  if (isGone(target)) {
+    throw new WarpkitError(
+      'DISPOSED',
+      `${pointer} leads to ${target.description}, which is disposed. ` +
+        'Keep that buffer, or overwrite the pointer.',
+    );
+  }
+  return { window: target.whole, writes: true };
+}

@@ -1,0 +1,44 @@
+import type { Block } from './block.js';
+
+const mostBlocks = 1024;
+
+/** Disposed blocks of device memory, kept to be handed out again at the same size. */
+export class SpareBlocks {
+  bytes = 0;
+  private count = 0;
+  private readonly bySize = new Map<number, Block[]>();
+
+  constructor(private readonly mostBytes: number) {}
+
+  /** Gives false if there is no room. */
+  put(block: Block): boolean {
+    if (this.count >= mostBlocks || this.bytes + block.bytes > this.mostBytes) return false;
+    const blocks = this.bySize.get(block.bytes);
+    if (blocks) blocks.push(block);
+    else this.bySize.set(block.bytes, [block]);
+    this.count++;
+    this.bytes += block.bytes;
+    return true;
+  }
+
+  /** The newest block if it may still be in use, or else the oldest if its work has finished. */
+  take(bytes: number, mayBeBusy: boolean): Block | undefined {
+    const blocks = this.bySize.get(bytes);
+    if (blocks === undefined || blocks.length === 0) return undefined;
+    let block: Block | undefined;
+    if (mayBeBusy || blocks[blocks.length - 1].uses.knownFinished) block = blocks.pop();
+    else if (blocks[0].uses.unfinished().length === 0) block = blocks.shift();
+    if (block) {
+      this.count--;
+      this.bytes -= bytes;
+    }
+    return block;
+  }
+
+  takeAll(): Block[] {
+    const blocks = [...this.bySize.values()].flat();
+    this.bySize.clear();
+    this.count = this.bytes = 0;
+    return blocks;
+  }
+}

@@ -1,0 +1,178 @@
+// Copies between the host and the device. The addon touches JavaScript's memory only within a
+// call, so an array that is detached between two slices is noticed and never used.
+import { setImmediate } from 'node:timers/promises';
+import { Links } from '../../layout/index.js';
+import { requireNotAborted } from '../streams/abort.js';
+import type { Point, Queue } from '../streams/queue.js';
+import { Allocation } from './allocation.js';
+import { copyBytes, withTemporary } from './copy.js';
+import type { HostData } from './host-data.js';
+import { offsetOf, sizeOf, within, type Window } from './window.js';
+
+/** What an asynchronous transfer moves in one turn of the event loop: a few milliseconds' worth. */
+const turnBytes = Number(process.env.WK_TURN ?? 64) * 2 ** 20;
+const callBytes = 2 ** 31;
+
+/** Copies the data's bytes `[start, end)` now. No queued work may be using that part of the window. */
+function move(
+  way: 'upload' | 'download',
+  window: Window,
+  data: HostData,
+  start: number,
+  end: number,
+): void {
+  const { session, pool } = window.allocation.core;
+  const pinned = Allocation.viewedBy(data.buffer)?.kind === 'pinned';
+  for (let at = start; at < end; at += callBytes) {
+    const bytes = data.slice(at, Math.min(end, at + callBytes));
+    // The first large copy allocates the staging memory.
+    pool.reclaiming('pinned', bytes.length, () =>
+      session.calls[way](session.handle, window.from + at, bytes, pinned),
+    );
+  }
+}
+
+function noteLinks(window: Window, data: HostData): void {
+  const { allocation } = window;
+  if (allocation.hasLinks || data.links?.size) {
+    allocation.links.copy(data.links, 0, offsetOf(window), sizeOf(window));
+  }
+}
+
+/** Fills memory that was just allocated idle. */
+export function uploadFresh(window: Window, data: HostData): void {
+  move('upload', window, data, 0, sizeOf(window));
+  noteLinks(window, data);
+}
+
+/** Takes the data's bytes from `start` on before it returns, and waits for no queued work. */
+function writeFrom(queue: Queue, window: Window, data: HostData, start: number): void {
+  const rest = within(window, start);
+  const { allocation } = window;
+  if (sizeOf(rest) === 0) return;
+  const capturing = queue === allocation.core.scheduler.recording?.queue;
+  if (!capturing) allocation.interruptTransfers({ window: rest, writes: true });
+  const idle =
+    !capturing &&
+    queue.hasFinished(queue.submitted) &&
+    allocation.uses.unfinished(rest.from, rest.to).length === 0 &&
+    !hostIsLockedOut(allocation);
+  if (idle) {
+    move('upload', window, data, start, sizeOf(window));
+    return;
+  }
+  // The snapshot lives on the device, where the copy into place costs almost nothing.
+  withTemporary(rest, true, (snapshot) => {
+    move('upload', within(snapshot, -start), data, start, sizeOf(window));
+    copyBytes(queue, rest, snapshot);
+  });
+}
+
+/** Without concurrent access, the host may touch no managed memory while any kernel may run. */
+export function hostIsLockedOut({ kind, core }: Allocation): boolean {
+  const exclusive = kind === 'managed' && !core.session.info.concurrentManagedAccess;
+  return exclusive && core.scheduler.hasUnawaitedKernels;
+}
+
+export function write(queue: Queue, window: Window, data: HostData): void {
+  writeFrom(queue, window, data, 0);
+  noteLinks(window, data);
+}
+
+/** The work that a transfer comes after: its stream's, and all on its window. */
+function workBefore(queue: Queue, { allocation, from, to }: Window): Point[] {
+  const others = allocation.uses.unawaited(from, to).filter((use) => use.queue !== queue);
+  return [queue.end, ...others.map(({ queue, ticket }) => ({ queue, ticket }))];
+}
+
+export async function writeAsync(
+  queue: Queue,
+  window: Window,
+  data: HostData,
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  const { allocation } = window;
+  const { scheduler } = allocation.core;
+  const bytes = sizeOf(window);
+  let done = 0;
+  let queued: Point | undefined;
+  requireNotAborted(signal);
+  const end = allocation.startTransfer({
+    window,
+    writes: true,
+    interrupt() {
+      writeFrom(queue, window, data, done);
+      done = bytes;
+      queued = queue.end;
+    },
+  });
+  try {
+    noteLinks(window, data);
+    await scheduler.wait(workBefore(queue, window), { signal, allocation: allocation.id });
+    while (done < bytes) {
+      const next = Math.min(bytes, done + turnBytes);
+      move('upload', window, data, done, next);
+      done = next;
+      if (done < bytes) await nextTurn(signal);
+    }
+    if (queued) await scheduler.wait([queued], { signal });
+  } finally {
+    end();
+  }
+}
+
+/** Gives the window's contents as of this point in `queue`, whatever is queued after the call. */
+export async function read(
+  queue: Queue,
+  window: Window,
+  data: HostData,
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  const { allocation } = window;
+  const { core } = allocation;
+  const bytes = sizeOf(window);
+  let done = 0;
+  let source = window;
+  let snapshot: Allocation | undefined;
+  let queued: Point | undefined;
+  const end = allocation.startTransfer({
+    window,
+    writes: false,
+    interrupt() {
+      if (done === bytes) return;
+      snapshot = Allocation.create(core, 'device', bytes - done, false);
+      copyBytes(queue, snapshot.whole, within(window, done));
+      source = within(snapshot.whole, -done);
+      queued = queue.end;
+    },
+  });
+  try {
+    const links = allocation.hasLinks ? new Links() : undefined;
+    links?.copy(allocation.links, offsetOf(window), 0, bytes);
+    await core.scheduler.wait(workBefore(queue, window), { signal, allocation: allocation.id });
+    while (done < bytes) {
+      if (queued && queued.ticket > queue.awaited) await core.scheduler.wait([queued], { signal });
+      const next = Math.min(bytes, done + turnBytes);
+      move('download', source, data, done, next);
+      done = next;
+      if (done < bytes) await nextTurn(signal);
+    }
+    data.links?.copy(links, 0, 0, bytes);
+  } finally {
+    end();
+    snapshot?.dispose();
+  }
+}
+
+/** Reads memory that nothing else can reach, once its work has finished. */
+export async function downloadIdle(window: Window, data: HostData): Promise<void> {
+  for (let done = 0; done < sizeOf(window); done += turnBytes) {
+    if (done > 0) await setImmediate();
+    move('download', window, data, done, Math.min(sizeOf(window), done + turnBytes));
+  }
+}
+
+async function nextTurn(signal: AbortSignal | undefined): Promise<void> {
+  await setImmediate();
+  requireNotAborted(signal);
+}

@@ -1,0 +1,176 @@
+import { inspect, types } from 'node:util';
+import { nativeDriver, type GraphHandle } from '../../driver/native.js';
+import { WarpkitError } from '../../errors.js';
+import { requireFunction } from '../../validate.js';
+import type { Core } from '../core.js';
+import type { Allocation } from '../memory/allocation.js';
+import { addLinked } from '../memory/linked.js';
+import type { Access, Window } from '../memory/window.js';
+import { isPromise, keeps, type Keeper } from '../scope.js';
+import { requireNotAborted } from './abort.js';
+import { Queue } from './queue.js';
+import type { Recording, WatchedKernel } from './scheduler.js';
+import { queueFrom, type StreamOptions } from './stream.js';
+
+class Recorder implements Recording {
+  readonly queue: Queue;
+  readonly kernels = new Set<string>();
+  readonly watched: WatchedKernel[] = [];
+  /** Each is held, so that a temporary disposed of within the capture lasts as long as the graph. */
+  readonly allocations = new Map<Allocation, Access>();
+
+  constructor(core: Core) {
+    this.queue = new Queue(core.session);
+  }
+
+  /** Keeps one access for each allocation, so that a replay costs little however long the graph. */
+  add(accesses: readonly Access[]): void {
+    for (const access of accesses) {
+      const { allocation } = access.window;
+      const known = this.allocations.get(allocation);
+      if (!known) allocation.hold();
+      this.allocations.set(allocation, known ? hull(known, access) : access);
+    }
+  }
+}
+
+function hull(a: Access, b: Access): Access {
+  const [from, to] = [Math.min(a.window.from, b.window.from), Math.max(a.window.to, b.window.to)];
+  const window: Window = { allocation: a.window.allocation, from, to };
+  return { window, writes: a.writes || b.writes };
+}
+
+function refuseAsync(): never {
+  throw new WarpkitError(
+    'ARGUMENT',
+    'gpu.capture takes a synchronous function: work queued after an await would not be recorded.',
+  );
+}
+
+export function capture(core: Core, record: () => unknown): Graph {
+  const { session, scheduler } = core;
+  requireFunction('What gpu.capture records', record);
+  if (types.isAsyncFunction(record)) refuseAsync();
+  if (scheduler.recording) {
+    throw new WarpkitError('UNSUPPORTED', 'A capture cannot start inside another.');
+  }
+  const recorder = new Recorder(core);
+  const { handle: stream } = recorder.queue;
+  try {
+    session.calls.beginCapture(stream);
+    scheduler.recording = recorder;
+    if (isPromise(record())) refuseAsync();
+    return new Graph(core, session.calls.endCapture(session.handle, stream), recorder);
+  } catch (error) {
+    abandon(core, recorder);
+    throw error;
+  } finally {
+    scheduler.recording = undefined;
+    recorder.queue.release();
+  }
+}
+
+function abandon({ session }: Core, recorder: Recorder): void {
+  for (const allocation of recorder.allocations.keys()) allocation.letGo();
+  try {
+    nativeDriver().releaseGraph(session.calls.endCapture(session.handle, recorder.queue.handle));
+  } catch {
+    // The capture had not begun, or has ended. The caller reports what went wrong first.
+  }
+}
+
+/** Recorded launches and copies, to be replayed for the cost of one launch. */
+export class Graph implements Disposable, Keeper {
+  readonly #core: Core;
+  readonly #kernels: readonly string[];
+  #handle: GraphHandle | undefined;
+  #watched: readonly WatchedKernel[];
+  #accesses: readonly Access[];
+  /** Those that were disposed of within the capture, which the graph now owns. */
+  readonly #adopted = new WeakSet<Allocation>();
+
+  /** @internal */
+  constructor(core: Core, handle: GraphHandle, recorder: Recorder) {
+    this.#core = core;
+    this.#handle = core.session.own(handle, nativeDriver().releaseGraph);
+    this.#kernels = [...recorder.kernels];
+    this.#watched = recorder.watched;
+    this.#accesses = [...recorder.allocations.values()];
+    for (const allocation of recorder.allocations.keys()) {
+      if (allocation.disposed) this.#adopted.add(allocation);
+      else allocation.letGo();
+    }
+  }
+
+  get disposed(): boolean {
+    return this.#handle === undefined || this.#core.session.closed;
+  }
+
+  /** Queues the recorded work. */
+  launch(options: StreamOptions = {}): void {
+    this.#enqueue(queueFrom(this.#core, options));
+  }
+
+  /** Queues the recorded work and waits for it. */
+  run(options: StreamOptions = {}): Promise<void> {
+    const { scheduler } = this.#core;
+    scheduler.refuseInCapture('run');
+    return (async () => {
+      const queue = queueFrom(this.#core, options);
+      requireNotAborted(options.signal);
+      this.#enqueue(queue);
+      await scheduler.wait([queue.end], options);
+    })();
+  }
+
+  /** Replays that are already queued still run. */
+  dispose(): void {
+    if (this.#handle) nativeDriver().releaseGraph(this.#handle);
+    for (const { window } of this.#accesses) {
+      if (this.#adopted.has(window.allocation)) window.allocation.letGo();
+    }
+    this.#handle = undefined;
+    this.#accesses = this.#watched = [];
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  /** @internal */
+  [keeps](): unknown[] {
+    return this.#accesses.map(({ window }) => window.allocation);
+  }
+
+  /** @internal */
+  [inspect.custom](): string {
+    return this.disposed ? 'Graph (disposed)' : `Graph of ${this.#kernels.join(', ') || 'copies'}`;
+  }
+
+  #enqueue(queue: Queue): void {
+    const core = this.#core;
+    const { scheduler, session } = core;
+    if (!this.#handle) throw new WarpkitError('DISPOSED', 'The graph is disposed.');
+    if (scheduler.recording) {
+      throw new WarpkitError('UNSUPPORTED', 'A graph cannot be launched inside a capture.');
+    }
+    const isGone = (allocation: Allocation): boolean =>
+      allocation.disposed && !this.#adopted.has(allocation);
+    const gone = this.#accesses.find(({ window }) => isGone(window.allocation));
+    if (gone) {
+      throw new WarpkitError(
+        'DISPOSED',
+        `The graph uses ${gone.window.allocation.description}, which is disposed. Capture it again.`,
+      );
+    }
+    const accesses = [...this.#accesses];
+    if (this.#kernels.length > 0) {
+      addLinked(core, accesses, isGone);
+      core.kernelsWillRun();
+    }
+    scheduler.begin(queue, accesses);
+    session.calls.launchGraph(this.#handle, queue.handle);
+    for (const name of this.#kernels) scheduler.noteKernel(queue, name);
+    for (const kernel of this.#watched) scheduler.noteWatch(queue, kernel, accesses);
+  }
+}

@@ -1,0 +1,36 @@
+import { requireFunction, requireInteger, requireKnownKeys } from '../../validate.js';
+import type { Stream, StreamOptions } from './stream.js';
+
+export interface TimeOptions extends StreamOptions {
+  /** Untimed calls first. 3 by default. */
+  readonly warmups?: number;
+  /** Timed calls. 15 by default. */
+  readonly repeats?: number;
+}
+
+export function median(values: readonly number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+export async function time(
+  defaultStream: Stream,
+  work: () => unknown,
+  options: TimeOptions,
+): Promise<number> {
+  requireFunction('What gpu.time measures', work);
+  requireKnownKeys('The options', options, ['warmups', 'repeats', 'stream', 'signal']);
+  const { warmups = 3, repeats = 15, stream = defaultStream, signal } = options;
+  const rounds = requireInteger('warmups', warmups) + requireInteger('repeats', repeats, 1);
+
+  // All are queued before any is read, so that the device does not idle between them.
+  const spans = [];
+  for (let round = 0; round < rounds; round++) {
+    const start = stream.record();
+    await work();
+    spans.push({ start, end: stream.record() });
+  }
+  const times = [];
+  for (const { start, end } of spans) times.push(await end.millisecondsSince(start, { signal }));
+  return median(times.slice(warmups));
+}

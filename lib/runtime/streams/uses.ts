@@ -1,0 +1,84 @@
+import type { Queue } from './queue.js';
+
+/** The queued work of one queue on one range of addresses. */
+export interface Use {
+  readonly queue: Queue;
+  from: number;
+  to: number;
+  /** The last ticket that used the range, and the last that may have written it (0 for none). */
+  ticket: number;
+  wrote: number;
+}
+
+/** Past this many, each queue's uses are merged into one, which orders more than is needed. */
+const mostUses = 32;
+
+/**
+ * The pending work on one piece of memory. Work on another queue is ordered after it, unless both
+ * only read or their ranges do not meet.
+ */
+export class Uses {
+  private list: Use[] = [];
+
+  /** Notes that the work which `queue` has just begun uses a range. */
+  add(queue: Queue, from: number, to: number, writes: boolean): void {
+    const only = this.list.length === 1 ? this.list[0] : undefined;
+    const use =
+      only?.queue === queue && only.from === from && only.to === to
+        ? only
+        : this.orderAndInsert(queue, from, to, writes);
+    use.ticket = queue.submitted;
+    if (writes) use.wrote = queue.submitted;
+  }
+
+  /** The work on a range that no settled wait has covered. */
+  unawaited(from: number, to: number): Use[] {
+    return this.list.filter((use) => meets(use, from, to) && use.ticket > use.queue.awaited);
+  }
+
+  /** Whether all the work is known to be over, without asking the device. */
+  get knownFinished(): boolean {
+    for (const use of this.list) if (use.ticket > use.queue.finished) return false;
+    return true;
+  }
+
+  /** The work on a range that the device has not finished. */
+  unfinished(from = 0, to = Infinity): Use[] {
+    return this.list.filter((use) => meets(use, from, to) && !use.queue.hasFinished(use.ticket));
+  }
+
+  private orderAndInsert(queue: Queue, from: number, to: number, writes: boolean): Use {
+    for (const use of this.list) {
+      if (use.queue !== queue && meets(use, from, to)) {
+        queue.follow(use.queue, writes ? use.ticket : use.wrote);
+      }
+    }
+    // A write that covers an earlier use comes after it, and so stands for it from now on.
+    const superseded = (use: Use): boolean => writes && from <= use.from && use.to <= to;
+    this.list = this.list.filter((use) => use.ticket > use.queue.awaited && !superseded(use));
+    if (this.list.length >= mostUses) this.list = mergeByQueue(this.list);
+
+    const same = this.list.find((use) => use.queue === queue && use.from === from && use.to === to);
+    if (same) return same;
+    const use = { queue, from, to, ticket: 0, wrote: 0 };
+    this.list.push(use);
+    return use;
+  }
+}
+
+function meets(use: Use, from: number, to: number): boolean {
+  return use.from < to && from < use.to;
+}
+
+function mergeByQueue(uses: Use[]): Use[] {
+  const merged = new Map<Queue, Use>();
+  for (const use of uses) {
+    const hull = merged.get(use.queue) ?? use;
+    hull.from = Math.min(hull.from, use.from);
+    hull.to = Math.max(hull.to, use.to);
+    hull.ticket = Math.max(hull.ticket, use.ticket);
+    hull.wrote = Math.max(hull.wrote, use.wrote);
+    merged.set(use.queue, hull);
+  }
+  return [...merged.values()];
+}
