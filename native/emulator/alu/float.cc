@@ -2,6 +2,7 @@
 #include <cfenv>
 
 #include "emulator/alu/families.h"
+#include "emulator/alu/float_format.h"
 #include "emulator/alu/float_math.h"
 #include "emulator/alu/lanes.h"
 
@@ -60,6 +61,12 @@ template <class F> F absolute(F a) { return std::fabs(a); }
 template <class F> F negated(F a) { return -a; }
 template <class F> F signOnto(F sign, F magnitude) { return std::copysign(magnitude, sign); }
 // clang-format on
+
+// The only exact f64 instruction that takes .ftz.
+double flushedReciprocal(double a) {
+  const auto flushed = [](double x) { return bitCast<double>(kF64.flushed(bitsOf(x))); };
+  return flushed(1 / flushed(a));
+}
 
 // Adds the GPU's treatment of NaNs, subnormals and saturation to an IEEE operation.
 template <auto F>
@@ -128,6 +135,8 @@ Found findOfType(Mnemonic& m) {
   modifiers.rounding = rounding.value_or(Rounding::nearest);
   if (rounding) {
     if (m.name == "div") return Gpu<quotient<F>>::operation(modifiers);
+    if (m.name == "rcp" && !kSingle && m.take("ftz"))
+      return Gpu<flushedReciprocal>::operation(modifiers);
     if (m.name == "rcp") return Gpu<reciprocal<F>>::operation(modifiers);
     if (m.name == "sqrt") return Gpu<root<F>>::operation(modifiers);
   }
