@@ -6,5 +6,5 @@ export { findKernel, findSymbol } from './lookup.js';
 export type * from './module.js';
 export type { CompileOptions, Target, Verified } from './options.js';
 export { applySignature, pointeeAccepts, signatureText } from './signature.js';
-export { describeBinary, type Binary } from './foreign/describe.js';
+export { describeBinary, fitted, type Binary } from './foreign/describe.js';
 export { linkFor, type LinkInput } from './link.js';

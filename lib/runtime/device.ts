@@ -3,6 +3,7 @@ import {
   compileFileFor,
   compileFor,
   describeBinary,
+  fitted,
   linkFor,
   type Binary,
   type CompiledModule,
@@ -103,7 +104,9 @@ export class Device implements Disposable {
 
   /** Loads what `compile` gave, or PTX, a cubin or a fatbin from elsewhere. */
   load(code: CompiledModule | Binary): Promise<Module> {
-    return this.#load((target) => (isCompiled(code) ? code : describeBinary(target, code)));
+    return this.#load((target) =>
+      isCompiled(code) ? fitted(target, code) : describeBinary(target, code),
+    );
   }
 
   /** Device memory with no defined contents. */

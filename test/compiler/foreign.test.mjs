@@ -139,6 +139,16 @@ t.test('code that the device cannot run says what to build', async (t) => {
   }
 });
 
+t.test('a compiled module reaches a later card through its PTX, but no earlier one', async (t) => {
+  t.equal(compiler.fitted(card, built).binary, built.binary);
+  t.has(compiler.fitted({ arch: 'sm_120' }, built), { ptx: built.ptx });
+  t.equal(compiler.fitted({ arch: 'sm_120' }, built).binary, undefined);
+  t.match(await errorOf(() => compiler.fitted({ arch: 'sm_86' }, built)), {
+    code: 'UNSUPPORTED',
+    message: /compiled for sm_90, and this device is sm_86/,
+  });
+});
+
 t.test('damaged code is refused with a coded error', async (t) => {
   for (const code of [
     '__global__ void k() {}',

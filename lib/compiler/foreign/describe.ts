@@ -86,6 +86,18 @@ function describeFatbin(target: Target, fatbin: Buffer): CompiledModule {
   throw unfit(target, `The fatbin holds ${listed(held) || 'no code'}`);
 }
 
+/** What `compile` gave, for a device that may not be the one it named: PTX reaches later cards. */
+export function fitted(target: Target, module: CompiledModule): CompiledModule {
+  const capability = capabilityOf(module.arch);
+  if (module.binary && runsOn(target, { kind: 'cubin', capability })) return module;
+  if (runsOn(target, { kind: 'ptx', capability })) return { ...module, binary: undefined };
+  throw new WarpkitError(
+    'UNSUPPORTED',
+    `${module.name} was compiled for ${module.arch}, and this device is ${target.arch}. ` +
+      'Compile it with that arch, or with gpu.compile.',
+  );
+}
+
 /** The module keeps its own copy of the bytes. */
 export function describeBinary(target: Target, code: Binary): CompiledModule {
   const isBytes = types.isUint8Array(code) || types.isAnyArrayBuffer(code);

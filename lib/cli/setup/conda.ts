@@ -1,0 +1,47 @@
+// NVRTC from conda-forge, through whichever of its clients is installed.
+import { existsSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { executableName, foldersIn } from '../../platform.js';
+import { Failure } from '../command.js';
+import { runProgram, type Source } from './source.js';
+
+/** A shell may know its client only as a function, and then says where it is in a variable. */
+export function findConda(): string | undefined {
+  const onPath = ['micromamba', 'mamba', 'conda'].flatMap((name) =>
+    foldersIn('PATH').map((folder) => join(folder, executableName(name))),
+  );
+  const { MAMBA_EXE = '', CONDA_EXE = '' } = process.env;
+  return [...onPath, MAMBA_EXE, CONDA_EXE].find((path) => existsSync(path));
+}
+
+export function condaSource(client: string, platform: string): Source {
+  const packages = [
+    'cuda-nvrtc',
+    'cuda-nvrtc-dev',
+    'libnvjitlink',
+    'libnvjitlink-dev',
+    ...['cuda-cudart-dev', 'cuda-cccl', 'cuda-crt-dev'].map((name) => `${name}_${platform}`),
+  ];
+  return {
+    name: `conda-forge, with ${basename(client)}`,
+    async fetch({ release, prefix, signal }) {
+      const args = [
+        'create',
+        '--yes',
+        '--prefix',
+        prefix,
+        '--override-channels',
+        '-c',
+        'conda-forge',
+      ];
+      const pinned = packages.map((name) => `${name}=${release}`);
+      // Its parting advice is about a folder that is soon renamed, and needs no activating.
+      await runProgram(client, [...args, ...pinned], signal, /To activate/).catch(
+        (cause: unknown) => {
+          const advice = "`warpkit setup --from nvidia` uses NVIDIA's archives instead.";
+          throw new Failure(`${(cause as Error).message} ${advice}`, { cause });
+        },
+      );
+    },
+  };
+}

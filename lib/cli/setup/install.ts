@@ -1,0 +1,62 @@
+// An installation is put together in a hidden folder, tried there, and then renamed into place.
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { openNvrtc } from '../../compiler/native.js';
+import { installFolder, placeAt, toolchainAt } from '../../toolchain/index.js';
+import { Failure } from '../command.js';
+import type { Release, Source } from './source.js';
+
+export function installPath(release: Release): string {
+  return join(installFolder(), `cuda-${release}`);
+}
+
+/** What keeps the installation at `path` from working, if anything. */
+export async function flawOf(path: string): Promise<string | undefined> {
+  const toolchain = toolchainAt(placeAt('warpkit setup', path));
+  if (!toolchain?.builtins) return 'it lacks NVRTC or its builtins library';
+  if (!toolchain.hasHeaders) return "it lacks CUDA's headers";
+  const opened = await openNvrtc(toolchain);
+  return typeof opened === 'string' ? `its NVRTC does not load: ${opened}` : undefined;
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code !== 'ESRCH';
+  }
+}
+
+function remove(path: string): void {
+  rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+}
+
+/** A setup that was killed outright could not clean up after itself. */
+function sweep(): void {
+  for (const name of readdirSync(installFolder())) {
+    const pid = /^\.partial-(\d+)-/.exec(name)?.[1];
+    if (pid && !isRunning(Number(pid))) remove(join(installFolder(), name));
+  }
+}
+
+export async function install(
+  source: Source,
+  release: Release,
+  signal: AbortSignal,
+): Promise<void> {
+  mkdirSync(installFolder(), { recursive: true, mode: 0o700 });
+  sweep();
+  const scratch = mkdtempSync(join(installFolder(), `.partial-${process.pid}-`));
+  try {
+    const prefix = join(scratch, 'prefix');
+    await source.fetch({ release, prefix, scratch, signal });
+    const flaw = await flawOf(prefix);
+    if (flaw) throw new Failure(`What came from ${source.name} is of no use: ${flaw}.`);
+    signal.throwIfAborted();
+    const path = installPath(release);
+    if (existsSync(path)) renameSync(path, join(scratch, 'replaced'));
+    renameSync(prefix, path);
+  } finally {
+    remove(scratch);
+  }
+}

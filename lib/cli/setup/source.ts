@@ -1,0 +1,54 @@
+import { spawn } from 'node:child_process';
+import { createInterface } from 'node:readline';
+import { Failure } from '../command.js';
+
+/** For each release: NVIDIA's manifest, and its component that holds the `crt` headers. */
+export const releases = {
+  '13.0': { manifest: 'redistrib_13.0.2.json', crt: 'cuda_crt' },
+  '12.9': { manifest: 'redistrib_12.9.1.json', crt: 'cuda_nvcc' },
+};
+
+export type Release = keyof typeof releases;
+
+export interface Order {
+  readonly release: Release;
+  /** The folder to fill. It does not exist yet. */
+  readonly prefix: string;
+  /** A folder for downloads, which is thrown away. */
+  readonly scratch: string;
+  readonly signal: AbortSignal;
+}
+
+/** Somewhere that NVRTC can be had. */
+export interface Source {
+  readonly name: string;
+  fetch(order: Order): Promise<void>;
+}
+
+/** Settles only once the program has ended, so that nothing writes during the clean-up. */
+export function runProgram(
+  program: string,
+  args: string[],
+  signal: AbortSignal,
+  hideFrom?: RegExp,
+): Promise<void> {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    // Its output is progress, which goes with ours.
+    const child = spawn(program, args, { stdio: ['ignore', 'pipe', 'inherit'], signal });
+    let isHidden = false;
+    createInterface(child.stdout).on('line', (line) => {
+      isHidden ||= hideFrom?.test(line) ?? false;
+      if (!isHidden) console.error(line);
+    });
+    let reason: string | undefined;
+    child.on('error', (error) => (reason = error.message));
+    child.on('close', (code, killer) => {
+      if (code === 0) resolve();
+      else
+        reject(
+          new Failure(`${program} failed: ${reason ?? killer ?? `exit code ${String(code)}`}.`),
+        );
+    });
+  });
+}

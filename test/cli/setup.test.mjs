@@ -1,0 +1,165 @@
+// NVIDIA's archives are stood in for by a server on the loopback address, in their manifest's format.
+import { execFileSync, spawn } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import * as fs from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import t from 'tap';
+import { findConda } from '../../dist/lib/cli/setup/conda.js';
+import { packagePlatform } from '../../dist/lib/platform.js';
+import { ToolchainSearch } from '../../dist/lib/toolchain/index.js';
+import { folderWith, root, runNode } from '../compiler/support.mjs';
+
+const cli = join(root, 'dist/lib/cli/main.js');
+const [real] = new ToolchainSearch().candidates();
+
+/** The libraries are links to this machine's, which keeps the archives small and NVRTC real. */
+function archivesIn(folder) {
+  const contents = {
+    cuda_nvrtc: { 'lib/libnvrtc_static.a': '' },
+    cuda_cudart: { 'include/cuda_fp16.h': '#define FROM_THE_MIRROR' },
+    cuda_cccl: { 'include/cccl/cuda/std/version': '' },
+    cuda_crt: { 'include/crt/host_defines.h': '' },
+  };
+  return Object.entries(contents).map(([component, files]) => {
+    const tree = folderWith(
+      t,
+      Object.fromEntries(Object.entries(files).map(([k, v]) => [`top/${k}`, v])),
+    );
+    if (component === 'cuda_nvrtc') {
+      fs.symlinkSync(real.nvrtc, join(tree, 'top/lib/libnvrtc.so.13'));
+      fs.symlinkSync(real.builtins, join(tree, 'top/lib/libnvrtc-builtins.so.13.0'));
+    }
+    const file = join(folder, `${component}.tar.xz`);
+    execFileSync('tar', ['-cJf', file, '-C', tree, 'top']);
+    return { component, path: `${component}/all.tar.xz`, bytes: fs.readFileSync(file) };
+  });
+}
+const archives = archivesIn(folderWith(t));
+
+async function mirror(t, { edit = () => {}, intercept = () => false } = {}) {
+  const manifest = {};
+  for (const { component, path, bytes } of archives) {
+    const sha256 = createHash('sha256').update(bytes).digest('hex');
+    manifest[component] = { [packagePlatform.archive]: { relative_path: path, sha256 } };
+  }
+  edit(manifest, (component) => manifest[component][packagePlatform.archive]);
+  const files = new Map(archives.map(({ path, bytes }) => [`/redist/${path}`, bytes]));
+  files.set('/redist/redistrib_13.0.2.json', JSON.stringify(manifest));
+  const requests = [];
+  const server = createServer((request, response) => {
+    requests.push(request.url);
+    if (intercept(request.url, response)) return;
+    response.writeHead(files.has(request.url) ? 200 : 404).end(files.get(request.url));
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  t.teardown(() => server.close().closeAllConnections());
+  const address = `http://127.0.0.1:${server.address().port}/redist`;
+  return { requests, args: [cli, 'setup', '--cuda', '13.0', '--mirror', address] };
+}
+
+function emptyHome(t) {
+  const cache = folderWith(t);
+  const unset = { WARPKIT_CUDA_HOME: '', CUDA_HOME: '', CUDA_PATH: '', CONDA_PREFIX: '' };
+  const env = { ...unset, XDG_CACHE_HOME: cache, WARPKIT_CACHE_DIR: '', NODE_OPTIONS: '' };
+  return { env, cache, installed: () => fs.readdirSync(join(cache, 'warpkit/toolchains')) };
+}
+
+const compiling = (source) => [
+  '-e',
+  `require('warpkit').compile(${JSON.stringify(source)}).then((it) => console.log(it.kernels.length))`,
+];
+
+t.test('archives are checked, installed once, and then found', async (t) => {
+  const { args, requests } = await mirror(t);
+  const { env, cache, installed } = emptyHome(t);
+  t.match(await runNode(args, { env }), { status: 0, stderr: /cuda_cccl: .*SHA-256 checked/ });
+  t.same(installed(), ['cuda-13.0']);
+  t.notOk(fs.existsSync(join(cache, 'warpkit/toolchains/cuda-13.0/lib/libnvrtc_static.a')));
+  const source = '#include <cuda_fp16.h>\nFROM_THE_MIRROR __global__ void k() {}';
+  t.match(await runNode(compiling(source), { env }), { status: 0, stdout: '1' });
+
+  requests.length = 0;
+  t.match(await runNode(args, { env }), { status: 0, stdout: 'already installed' });
+  t.same(await runNode([...args, '--if-missing'], { env }), { status: 0, stdout: '', stderr: '' });
+  t.same(requests, []);
+  t.match(await runNode([...args, '--force'], { env }), { status: 0, stdout: 'Installed' });
+  t.same(installed(), ['cuda-13.0']);
+});
+
+t.test('a bad mirror installs nothing, and says what was wrong', async (t) => {
+  const cases = [
+    [
+      { edit: (_, of) => (of('cuda_cccl').sha256 = '0'.repeat(64)) },
+      /has the SHA-256 .* manifest says 0000/,
+    ],
+    [
+      { edit: (_, of) => (of('cuda_crt').relative_path = 'absent.tar.xz') },
+      /absent.tar.xz: .* 404/,
+    ],
+    [{ edit: (_, of) => (of('cuda_crt').relative_path = '../up.tar.xz') }, /no usable cuda_crt/],
+    [{ edit: (all) => delete all.cuda_nvrtc }, /no usable cuda_nvrtc/],
+    [{ edit: (all) => (all.cuda_nvrtc = all.cuda_crt) }, /lacks NVRTC/],
+    [{ intercept: (_, response) => response.end('<html>') }, /Could not get .*json/],
+    [
+      { intercept: (url, response) => url.includes('cccl') && response.destroy() },
+      /Could not get .*cccl/,
+    ],
+  ];
+  for (const [flaw, stderr] of cases) {
+    const { env, installed } = emptyHome(t);
+    t.match(await runNode((await mirror(t, flaw)).args, { env }), { status: 1, stderr });
+    t.same(installed(), []);
+  }
+});
+
+t.test('an interrupted setup leaves nothing half installed', async (t) => {
+  const { env, installed } = emptyHome(t);
+  const interrupt = async (signal) => {
+    const intercept = (url, response) =>
+      url.includes('cccl') && (response.write('part', () => child.kill(signal)), true);
+    const { args } = await mirror(t, { intercept });
+    const child = spawn(process.execPath, args, {
+      env: { ...process.env, ...env },
+      stdio: 'ignore',
+    });
+    return (await once(child, 'close'))[0];
+  };
+  t.equal(await interrupt('SIGINT'), 130);
+  t.same(installed(), []);
+  await interrupt('SIGKILL');
+  t.match(installed().join(), /^\.partial-[^,]*$/, 'what a killed one leaves is hidden');
+  t.match(await runNode((await mirror(t)).args, { env }), { status: 0 });
+  t.same(installed(), ['cuda-13.0'], 'and the next one clears it');
+});
+
+t.test('a conda client that fails leaves nothing, and the other route is named', async (t) => {
+  const bin = folderWith(t, {
+    micromamba: '#!/bin/sh\n/bin/mkdir -p "$4/lib"; echo "$@" >&2; exit 3',
+  });
+  fs.chmodSync(join(bin, 'micromamba'), 0o755);
+  const { env, installed } = emptyHome(t);
+  t.match(
+    await runNode([cli, 'setup', '--from', 'conda', '--cuda', '12.9'], {
+      env: { ...env, PATH: bin },
+    }),
+    {
+      status: 1,
+      stderr: /--override-channels -c conda-forge cuda-nvrtc=12.9[^]*exit code 3.*--from nvidia/,
+    },
+  );
+  t.same(installed(), []);
+});
+
+const noConda = !findConda() && 'there is no micromamba, mamba or conda here';
+t.test('conda-forge gives a toolchain that compiles', { skip: noConda }, async (t) => {
+  const { env, installed } = emptyHome(t);
+  t.match(await runNode([cli, 'setup', '--from', 'conda', '--cuda', '13.0'], { env }), {
+    status: 0,
+  });
+  t.same(installed(), ['cuda-13.0']);
+  const source =
+    '#include <cuda_fp16.h>\n#include <cuda/std/cstdint>\n__global__ void k(__half*) {}';
+  t.match(await runNode(compiling(source), { env }), { status: 0, stdout: '1' });
+});
