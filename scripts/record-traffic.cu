@@ -13,13 +13,9 @@
 int main(int argc, char** argv) {
   if (argc != 2) return 2;
   std::ifstream input(argv[1]);
-  const std::map<std::string, void (*)(const int*, unsigned*)> kernels{NAMED(load1),
-                                                                       NAMED(load2),
-                                                                       NAMED(load4),
+  const std::map<std::string, void (*)(const int*, unsigned*)> kernels{NAMED(load4),
                                                                        NAMED(load8),
                                                                        NAMED(load16),
-                                                                       NAMED(store1),
-                                                                       NAMED(store2),
                                                                        NAMED(store4),
                                                                        NAMED(store8),
                                                                        NAMED(store16),

@@ -3,6 +3,7 @@
  * where native/emulator/checks/hints.h says what each bit means.
  */
 import type { FunctionDefinition, Instruction } from '../../ptx/syntax.js';
+import { computedBytes, widthOf } from './computed-bytes.js';
 import { namesIn, ValueFlow, type Step } from './value-flow.js';
 
 const READS_DATA = 1;
@@ -10,7 +11,9 @@ const GUESSES_FOR_ATOMIC = 2;
 const ONLY_READS = 4;
 const PART_OF_COPY = 8;
 const OVERWRITES = 16;
-const PARAMETER_SHIFT = 8;
+const PARAMETER_SHIFT = 5;
+const MAX_PARAMETERS = 2 ** 11 - 1;
+const COMPUTED_SHIFT = 16;
 
 const opcodeOf = (step: Step): string => step.instruction.opcode;
 const isVolatile = (step: Step): boolean => opcodeOf(step).includes('.volatile');
@@ -112,7 +115,7 @@ const ANYWHERE = -1;
 
 /** For each register that is derived from one 64-bit parameter of a kernel, that one's index. */
 function pointerOrigins(kernel: FunctionDefinition, flow: ValueFlow): Map<string, number> {
-  const indices = new Map(kernel.parameters.map(({ name }, index) => [name, index]));
+  const indices = new Map(kernel.parameters.slice(0, MAX_PARAMETERS).map(({ name }, index) => [name, index]));
   const origins = new Map<string, number>();
   const changed: string[] = [];
   const note = (name: string, origin: number): void => {
@@ -148,7 +151,7 @@ export function accessHints(definition: FunctionDefinition): Map<Instruction, nu
 
   const hints = new Map<Instruction, number>();
   const mark = (steps: readonly Step[], bits: number): void => {
-    for (const { instruction } of steps) hints.set(instruction, (hints.get(instruction) ?? 0) | bits);
+    for (const { instruction } of steps) hints.set(instruction, ((hints.get(instruction) ?? 0) | bits) >>> 0);
   };
   mark(volatileData(flow, loads), READS_DATA);
   mark(guesses(flow, loads), GUESSES_FOR_ATOMIC);
@@ -156,6 +159,14 @@ export function accessHints(definition: FunctionDefinition): Map<Instruction, nu
   mark(partsOfCopies(loads), PART_OF_COPY);
   mark(atomics.filter((step) => opcodeOf(step).includes('.exch.') && isUnused(step)), OVERWRITES);
   mark(loads.filter((load) => setsBitField(load, flow)), OVERWRITES);
+  const computed = computedBytes(flow);
+  for (const load of loads) {
+    const width = widthOf(opcodeOf(load));
+    for (const [element, name] of load.results.entries()) {
+      const bytes = (computed.get(name) ?? 0) & (2 ** width - 1);
+      mark([load], bytes << (COMPUTED_SHIFT + element * width));
+    }
+  }
   if (definition.isKernel) {
     const origins = pointerOrigins(definition, flow);
     for (const step of accesses) {

@@ -2,6 +2,7 @@
 import { invalidPtx } from '../../ptx/errors.js';
 import type { Instruction, Statement, Variable } from '../../ptx/syntax.js';
 import { accessHints } from '../findings/access-hints.js';
+import { guardSpeculatedLoads } from '../findings/speculation.js';
 import { Builder } from './builder.js';
 import { emitReturn, loadFromFrame } from './instructions/calls.js';
 import { lowerInstruction } from './instructions/index.js';
@@ -36,10 +37,11 @@ const MAX_FRAME_BYTES = 512 * 1024;
 export function lowerFunction(owner: LinkedFunction, table: SymbolTable): FunctionCode | Refusal {
   const builder = new Builder(owner, table);
   const { frame } = builder;
+  const body = guardSpeculatedLoads(owner.definition.body ?? []);
   try {
     checkWhole(builder);
     declareParameters(builder);
-    lowerBlock(builder, owner.definition.body ?? []);
+    lowerBlock(builder, body);
     builder.guard = undefined;
     emitReturn(builder);
   } catch (error) {
@@ -51,7 +53,7 @@ export function lowerFunction(owner: LinkedFunction, table: SymbolTable): Functi
   forwardPresets(blocks);
   const allocation = allocateRegisters(blocks);
   const { steps, starts } = linearize(blocks);
-  const hints = accessHints(owner.definition);
+  const hints = accessHints({ ...owner.definition, body });
   return {
     owner,
     steps,

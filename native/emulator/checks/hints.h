@@ -23,9 +23,12 @@ class Hints {
 
   // The kernel parameter from which the address is derived.
   std::optional<unsigned> parameter() const {
-    const unsigned number = bits_ >> 8;
+    const unsigned number = bits_ >> 5 & 0x7ff;
     return number ? std::optional(number - 1) : std::nullopt;
   }
+
+  // Of a load, bit n for byte n: whether the code does more with it than move it and store it.
+  uint16_t computedBytes() const { return bits_ >> 16; }
 
  private:
   uint32_t bits_;

@@ -364,3 +364,22 @@ CASE(mask_with_lanes_that_never_come) {
   __syncthreads();                                     // there
   out[t] = value;
 }
+
+// The optimiser has every thread load `first`, and then choose.
+// block=64
+CASE(read_only_by_the_writers_warp) {
+  __shared__ unsigned first;
+  if (t == 0) first = in[0];
+  __syncwarp();
+  const unsigned own = in[t];
+  out[t] = t < 32 ? max(first, own) * 3 : own;
+}
+
+// block=64 finds=race
+CASE(read_only_by_the_other_warp) {
+  __shared__ unsigned first;
+  if (t == 0) first = in[0];  // here
+  __syncwarp();
+  const unsigned own = in[t];
+  out[t] = t < 32 ? own : first;  // here
+}

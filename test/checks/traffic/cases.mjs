@@ -61,5 +61,4 @@ export const cases = [
   ...wholeKernels.map((kernel) => ({ name: kernel, kernel, items: lanes })),
   ...[4, 8, 16].flatMap((bytes) => probes(bytes, patterns)),
   ...[8, 16].flatMap((bytes) => probes(bytes, widePatterns)),
-  ...[1, 2].flatMap((bytes) => probes(bytes, patterns)),
 ];

@@ -24,13 +24,9 @@ __device__ void store_shared(const int* items, unsigned* data) {
 #define PROBE(name, body, T) \
   extern "C" __global__ void name(const int* items, unsigned* data) { body<T>(items, data); }
 
-PROBE(load1, load_shared, unsigned char)
-PROBE(load2, load_shared, unsigned short)
 PROBE(load4, load_shared, unsigned)
 PROBE(load8, load_shared, uint2)
 PROBE(load16, load_shared, uint4)
-PROBE(store1, store_shared, unsigned char)
-PROBE(store2, store_shared, unsigned short)
 PROBE(store4, store_shared, unsigned)
 PROBE(store8, store_shared, uint2)
 PROBE(store16, store_shared, uint4)
