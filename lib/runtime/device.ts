@@ -200,6 +200,11 @@ export class Device implements Disposable {
     return live.sort((a, b) => a.id - b.id).flatMap(({ owner }) => owner ?? []);
   }
 
+  /** As `liveBuffers().length`, but with those that were left to the collector. @internal */
+  get undisposedBuffers(): number {
+    return this.#core.undisposedBuffers;
+  }
+
   /**
    * Disposes of the buffers, streams and graphs made within `body`, even after its awaits, once it
    * ends. What it returns survives, with all that needs.

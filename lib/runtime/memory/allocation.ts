@@ -118,6 +118,7 @@ export class Allocation implements LinkTarget, Keeper {
 
   /** Puts the memory out of JavaScript's reach. */
   end(): void {
+    if (this.listed && !this.disposed) this.core.undisposedBuffers--;
     this.disposed = true;
     this.detachViews();
   }
@@ -164,8 +165,8 @@ export class Allocation implements LinkTarget, Keeper {
     }
   }
 
-  isBeingWritten(window: Window): boolean {
-    return [...(this.transfers ?? [])].some((it) => it.writes && overlap(window, it.window));
+  isInTransfer(window: Window): boolean {
+    return [...(this.transfers ?? [])].some((it) => overlap(window, it.window));
   }
 
   [keeps](): unknown[] {

@@ -55,7 +55,8 @@ export function createBuffer<T extends Layout>(
     allocation.dispose();
     throw error;
   }
-  allocation.listed = true;
+  allocation.listed = allocation.byteLength > 0;
+  if (allocation.listed) core.undisposedBuffers++;
   return scoped(core, bufferOn(type, allocation));
 }
 

@@ -4,7 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import { Links } from '../../layout/index.js';
 import { requireNotAborted } from '../streams/abort.js';
 import type { Point, Queue } from '../streams/queue.js';
-import { Allocation } from './allocation.js';
+import { Allocation, type Transfer } from './allocation.js';
 import { copyBytes, withTemporary } from './copy.js';
 import type { HostData } from './host-data.js';
 import { offsetOf, sizeOf, within, type Window } from './window.js';
@@ -85,6 +85,17 @@ function workBefore(queue: Queue, { allocation, from, to }: Window): Point[] {
   return [queue.end, ...others.map(({ queue, ticket }) => ({ queue, ticket }))];
 }
 
+/** Gives the function that ends it. An interruption queues work, so it needs its queue till then. */
+function startTransfer(queue: Queue, transfer: Transfer): () => void {
+  const { allocation } = transfer.window;
+  const end = allocation.startTransfer(transfer);
+  const letGo = allocation.core.scheduler.hold(queue);
+  return () => {
+    end();
+    letGo();
+  };
+}
+
 export async function writeAsync(
   queue: Queue,
   window: Window,
@@ -97,7 +108,7 @@ export async function writeAsync(
   let done = 0;
   let queued: Point | undefined;
   requireNotAborted(signal);
-  const end = allocation.startTransfer({
+  const end = startTransfer(queue, {
     window,
     writes: true,
     interrupt() {
@@ -135,7 +146,7 @@ export async function read(
   let source = window;
   let snapshot: Allocation | undefined;
   let queued: Point | undefined;
-  const end = allocation.startTransfer({
+  const end = startTransfer(queue, {
     window,
     writes: false,
     interrupt() {

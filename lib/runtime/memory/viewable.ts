@@ -53,7 +53,7 @@ export class ViewableBuffer<T extends Layout = Layout> extends GpuBuffer<T> {
 
 function requireIdle(window: Window): void {
   const { allocation, from, to } = window;
-  if (allocation.uses.unawaited(from, to).length > 0 || allocation.isBeingWritten(window)) {
+  if (allocation.uses.unawaited(from, to).length > 0 || allocation.isInTransfer(window)) {
     throw new WarpkitError(
       'BUSY',
       'Queued work may still be using this buffer. Wait for it first (await kernel.run, ' +

@@ -47,6 +47,9 @@ export class Queue {
   awaited = 0;
   /** The last ticket of each kernel launched here, to name the suspects of a fault. */
   readonly kernels = new Map<string, number>();
+  /** Transfers under way, which may yet queue work here, even once the queue is retired. */
+  holds = 0;
+  retired = false;
 
   private readonly bound: BoundStream;
   private readonly marks: Mark[] = [];

@@ -50,6 +50,8 @@ export class Scheduler {
 
   /** Lets a queue's work finish, then frees it. */
   retire(queue: Queue): void {
+    queue.retired = true;
+    if (queue.holds > 0) return;
     const release = (): void => {
       queue.noteAwaited(queue.submitted);
       queue.release();
@@ -58,6 +60,14 @@ export class Scheduler {
     if (queue.finished === queue.submitted) release();
     // A queue whose wait fails stays listed, and goes when the device closes.
     else queue.wait(queue.submitted).then(release, () => undefined);
+  }
+
+  /** Keeps a queue usable, even if its stream is disposed, until the result is called. */
+  hold(queue: Queue): () => void {
+    queue.holds++;
+    return () => {
+      if (--queue.holds === 0 && queue.retired && this.session.usable) this.retire(queue);
+    };
   }
 
   /** Call this just before queuing work on `queue`. It orders the work behind what it depends on. */
