@@ -1,0 +1,184 @@
+// Comparing arrays and structs, down to their numbers.
+import { WarpkitError } from '../errors.js';
+import { HostArray, hostMemoryOf, isPointer, pointee } from '../layout/index.js';
+import type { Layout, ScalarLayout } from '../layout/index.js';
+import { refusal } from '../validate.js';
+import { distance, withinBounds, type Bounds } from './tolerance.js';
+
+/** One number, or other part, that is not as expected. */
+export interface Difference {
+  /** Such as `[3].origin.z`. */
+  readonly path: string;
+  readonly actual: unknown;
+  readonly expected: unknown;
+  readonly type: ScalarLayout | undefined;
+}
+
+export interface Comparison {
+  /** What the outermost value is made of. */
+  readonly unit: 'element' | 'field';
+  readonly actualLength: number;
+  readonly expectedLength: number;
+  /** How many of the elements or fields that both have differ. */
+  readonly differing: number;
+  readonly first: readonly Difference[];
+  /** Whether there are more differences than `first`. */
+  readonly more: boolean;
+  /** The one between the numbers that are furthest apart. */
+  readonly largest: Difference | undefined;
+}
+
+const KEPT_DIFFERENCES = 8;
+
+interface Sequence {
+  readonly length: number;
+  readonly element: Layout | undefined;
+  readonly get: (index: number) => unknown;
+}
+
+type Fields = Readonly<Partial<Record<string, unknown>>>;
+
+export function compare(actual: unknown, expected: unknown, bounds: Bounds): Comparison {
+  requireComparable('The value to check', actual);
+  requireComparable('The expected value', expected);
+  const [left, right] = [sequenceOf(actual), sequenceOf(expected)];
+  if (Boolean(left) !== Boolean(right)) {
+    throw refusal('The expected value', left ? 'an array' : 'a struct', expected);
+  }
+  if (bounds.ulp !== undefined && !(left?.element ?? right?.element)) {
+    throw new WarpkitError(
+      'ARGUMENT',
+      'A ulp tolerance needs to know the types of the numbers. ' +
+        'Give either side as a typed array or a hostArray.',
+    );
+  }
+
+  const walk = new Walk(bounds);
+  if (left && right) {
+    const differing = walk.elements(left, right, undefined);
+    return walk.result('element', left.length, right.length, differing);
+  }
+  const names = namesIn(actual as Fields, expected as Fields);
+  const differing = walk.fields(actual as Fields, expected as Fields, undefined);
+  return walk.result('field', names.length, names.length, differing);
+}
+
+class Walk {
+  readonly #bounds: Bounds;
+  readonly #path: (string | number)[] = [];
+  readonly #first: Difference[] = [];
+  #count = 0;
+  #largest: Difference | undefined;
+  #largestGap = 0;
+
+  constructor(bounds: Bounds) {
+    this.#bounds = bounds;
+  }
+
+  result(
+    unit: Comparison['unit'],
+    actualLength: number,
+    expectedLength: number,
+    differing: number,
+  ): Comparison {
+    const [first, largest, more] = [this.#first, this.#largest, this.#count > this.#first.length];
+    return { unit, actualLength, expectedLength, differing, first, more, largest };
+  }
+
+  /** This and `fields` count the parts that differ. */
+  elements(actual: Sequence, expected: Sequence, type: Layout | undefined): number {
+    const element = type ?? actual.element ?? expected.element;
+    const length = Math.min(actual.length, expected.length);
+    let differing = 0;
+    for (let i = 0; i < length; i++) {
+      if (!this.#partMatches(i, actual.get(i), expected.get(i), element)) differing++;
+    }
+    return differing;
+  }
+
+  fields(actual: Fields, expected: Fields, type: Layout | undefined): number {
+    const members = type && 'members' in type ? type.members : [];
+    return namesIn(actual, expected).filter((name) => {
+      const member = members.find((candidate) => candidate.name === name);
+      return !this.#partMatches(name, actual[name], expected[name], member?.type);
+    }).length;
+  }
+
+  #partMatches(key: string | number, actual: unknown, expected: unknown, type?: Layout): boolean {
+    if (actual === expected) return true;
+    this.#path.push(key);
+    const matches = this.#matches(actual, expected, type);
+    this.#path.pop();
+    return matches;
+  }
+
+  #matches(actual: unknown, expected: unknown, type: Layout | undefined): boolean {
+    const scalar = type?.kind === 'scalar' ? type : undefined;
+    if (isNumeric(actual) && isNumeric(expected)) {
+      if (withinBounds(actual, expected, scalar, this.#bounds)) return true;
+      this.#note(actual, expected, scalar, distance(actual, expected));
+      return false;
+    }
+    if (isPointer(actual) && isPointer(expected)) {
+      if (actual[pointee]().address === expected[pointee]().address) return true;
+    } else if (isComposite(actual) && isComposite(expected)) {
+      const [left, right] = [sequenceOf(actual), sequenceOf(expected)];
+      if (!left && !right) return this.fields(actual, expected, type) === 0;
+      if (left && left.length === right?.length) {
+        return this.elements(left, right, type?.kind === 'array' ? type.element : undefined) === 0;
+      }
+    }
+    this.#note(actual, expected, scalar, 0);
+    return false;
+  }
+
+  #note(actual: unknown, expected: unknown, type: ScalarLayout | undefined, gap: number): void {
+    const kept = this.#count++ < KEPT_DIFFERENCES;
+    const largest = gap > this.#largestGap;
+    if (!kept && !largest) return;
+    const steps = this.#path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${key}`));
+    const difference = { path: steps.join('').replace(/^\./, ''), actual, expected, type };
+    if (kept) this.#first.push(difference);
+    if (largest) [this.#largest, this.#largestGap] = [difference, gap];
+  }
+}
+
+function isNumeric(value: unknown): value is number | bigint {
+  return typeof value === 'number' || typeof value === 'bigint';
+}
+
+function isComposite(value: unknown): value is Fields {
+  return typeof value === 'object' && value !== null && !isPointer(value);
+}
+
+function namesIn(actual: Fields, expected: Fields): string[] {
+  return [...new Set([...Object.keys(actual), ...Object.keys(expected)])];
+}
+
+function sequenceOf(value: unknown): Sequence | undefined {
+  const element = hostMemoryOf(value)?.type;
+  if (value instanceof HostArray) {
+    return { length: value.length, element, get: (index) => (value as HostArray).get(index) };
+  }
+  if (!element && !Array.isArray(value)) return undefined;
+  const list = value as ArrayLike<unknown>;
+  return { length: list.length, element, get: (index) => list[index] };
+}
+
+/** Mistakes throw, so that a negated assertion cannot pass because of one. */
+function requireComparable(name: string, value: unknown): void {
+  if (isPointer(value)) {
+    throw new WarpkitError('ARGUMENT', `${name} is on the device. Pass await buffer.read().`);
+  }
+  refusePromise(name, value);
+  const isStruct = Object.prototype.toString.call(value) === '[object Object]';
+  if (!sequenceOf(value) && !(isStruct && Object.keys(value as Fields).length > 0)) {
+    throw refusal(name, 'a typed array, a host array, an array or a struct', value);
+  }
+}
+
+export function refusePromise(name: string, value: unknown): void {
+  if (isComposite(value) && typeof value.then === 'function') {
+    throw new WarpkitError('ARGUMENT', `${name} is a promise. Put await before it.`);
+  }
+}

@@ -1,0 +1,91 @@
+// When two numbers count as the same.
+import type { ScalarLayout } from '../layout/index.js';
+import { bf16FromBits, bf16ToBits, f16FromBits, f16ToBits } from '../layout/small-floats.js';
+import { refusal, requireKnownKeys } from '../validate.js';
+
+/** A value passes if it is within any bound that is given. A bare number is `absolute`. */
+export type Tolerance = number | Bounds;
+
+export interface Bounds {
+  /** The largest difference. The only bound that applies to integers too. */
+  readonly absolute?: number;
+  /** The largest difference, as a fraction of the expected value. */
+  readonly relative?: number;
+  /** The most steps from one value of the field's own floating-point type to the next. */
+  readonly ulp?: number;
+}
+
+const boundNames = ['absolute', 'relative', 'ulp'] as const;
+
+export function boundsOf(tolerance: Tolerance = {}): Bounds {
+  const bounds = typeof tolerance === 'number' ? { absolute: tolerance } : tolerance;
+  requireKnownKeys('A tolerance', bounds, boundNames);
+  for (const name of boundNames) {
+    const bound: unknown = bounds[name];
+    if (bound !== undefined && !(typeof bound === 'number' && bound >= 0 && bound < Infinity)) {
+      throw refusal(`The ${name} tolerance`, 'a finite number of 0 or more', bound);
+    }
+  }
+  return bounds;
+}
+
+export function describeBounds(bounds: Bounds): string {
+  const given = boundNames.filter((name) => bounds[name] !== undefined);
+  return given.map((name) => `${name} ${String(bounds[name])}`).join(' or ');
+}
+
+interface FloatFormat {
+  readonly round: (value: number) => number;
+  /** The bits of a value that is not negative. They count the values from zero up to it. */
+  readonly rank: (magnitude: number) => bigint;
+}
+
+const scratch = new DataView(new ArrayBuffer(8));
+
+const formats: Partial<Record<string, FloatFormat>> = {
+  f16: { round: (x) => f16FromBits(f16ToBits(x)), rank: (x) => BigInt(f16ToBits(x)) },
+  bf16: { round: (x) => bf16FromBits(bf16ToBits(x)), rank: (x) => BigInt(bf16ToBits(x)) },
+  f32: {
+    round: Math.fround,
+    rank: (x) => (scratch.setFloat32(0, x), BigInt(scratch.getUint32(0))),
+  },
+  f64: { round: (x) => x, rank: (x) => (scratch.setFloat64(0, x), scratch.getBigUint64(0)) },
+};
+
+/** The nearest value that `type` can hold, if it is a floating-point type. */
+export function rounded(value: number, type: ScalarLayout | undefined): number {
+  return (type && formats[type.name]?.round(value)) ?? value;
+}
+
+/** How many steps apart two finite values are. Undefined unless `type` is a floating-point type. */
+export function ulpsBetween(a: number, b: number, type?: ScalarLayout): number | undefined {
+  const format = type && formats[type.name];
+  if (!format) return undefined;
+  const place = (x: number): bigint => (x < 0 ? -1n : 1n) * format.rank(Math.abs(x));
+  return Math.abs(Number(place(a) - place(b)));
+}
+
+/** Exact for 64-bit integers, which lose their low bits as numbers. */
+export function distance(a: number | bigint, b: number | bigint): number {
+  const whole = (x: number | bigint): boolean => typeof x === 'bigint' || Number.isInteger(x);
+  const wide = (typeof a === 'bigint' || typeof b === 'bigint') && whole(a) && whole(b);
+  return Math.abs(wide ? Number(BigInt(a) - BigInt(b)) : Number(a) - Number(b));
+}
+
+/** NaN matches NaN, and the two zeros match. An infinity matches only itself. */
+export function withinBounds(
+  actual: number | bigint,
+  expected: number | bigint,
+  type: ScalarLayout | undefined,
+  { absolute = 0, relative = 0, ulp = 0 }: Bounds,
+): boolean {
+  if (typeof actual === 'bigint' || (type && type.category !== 'float')) {
+    return distance(actual, expected) <= absolute;
+  }
+  const exact = Number(expected);
+  const [a, b] = [rounded(actual, type), rounded(exact, type)];
+  if (a === b || (Number.isNaN(a) && Number.isNaN(b))) return true;
+  if (!Number.isFinite(a) || !Number.isFinite(b)) return false;
+  if (Math.abs(actual - exact) <= Math.max(absolute, relative * Math.abs(exact))) return true;
+  return ulp > 0 && (ulpsBetween(a, b, type) ?? Infinity) <= ulp;
+}
