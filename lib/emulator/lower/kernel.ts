@@ -6,6 +6,7 @@ import type { Call } from './ir.js';
 import type { SharedVariable } from './lowered-module.js';
 import { Rows } from './rows.js';
 import { alignUp, alignmentOf, pack } from './sizes.js';
+import { RESERVED_SHARED } from './special-registers.js';
 import { isDynamicShared, type LinkedFunction } from './symbols.js';
 
 /** Every function that a kernel can reach has been lowered. */
@@ -59,7 +60,7 @@ export function linkKernel(
     rows,
     staticShared,
     sharedVariables: spans.map((span, index) => ({ symbol: staticShared[index].name, ...span })),
-    staticSharedBytes: end,
+    staticSharedBytes: pack(staticShared.filter((variable) => variable !== RESERVED_SHARED)).end,
     dynamicShared,
     dynamicSharedOffset: alignUp(end, Math.max(16, ...dynamicShared.map(alignmentOf))),
   };

@@ -1,3 +1,4 @@
+import type { Variable } from '../../ptx/syntax.js';
 import type { Builder } from './builder.js';
 import { Unsupported, literal, type Value, type Width } from './ir.js';
 import { engine } from './native.js';
@@ -11,6 +12,19 @@ const CONSTANTS: readonly (readonly [RegExp, number])[] = [
   [/^%(?:cluster_nctaid\.[xyz]|cluster_nctarank)$/, 1],
 ];
 
+/** A GPU gives each block this beyond what it asks for. Tiles of several warps meet in it. */
+export const RESERVED_SHARED: Variable = {
+  kind: 'variable',
+  name: 'cooperative_groups_scratch',
+  space: 'shared',
+  linkage: 'internal',
+  type: 'b64',
+  components: 1,
+  dimensions: [64],
+  managed: false,
+  ptxLine: Infinity,
+};
+
 const TIME = /^%(clock|globaltimer)(?:64|_lo|(_hi))?$/;
 
 const LACKING =
@@ -20,6 +34,8 @@ const LACKING =
 export function specialRegister(builder: Builder, name: string, width: Width): Value | undefined {
   const own = name.replace(/^%(n?)clusterid\./, '%$1ctaid.');
   if (engine().hasSpecialRegister(own)) return { kind: 'special', width, name: own };
+
+  if (name === '%reserved_smem_offset_1') return { kind: 'shared', width, variable: RESERVED_SHARED };
 
   const constant = CONSTANTS.find(([pattern]) => pattern.test(name));
   if (constant) return literal(width, constant[1]);

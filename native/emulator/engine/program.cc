@@ -46,7 +46,7 @@ Kernel readKernel(ImageReader& image, const std::vector<Variable>& variables) {
   kernel.staticSharedBytes = image.word();
   kernel.dynamicSharedOffset = image.word();
   require(kernel.dynamicSharedOffset >= kernel.staticSharedBytes, "the dynamic memory's offset");
-  kernel.sharedVariables = readSpans<SharedVariable>(image, kernel.staticSharedBytes);
+  kernel.sharedVariables = readSpans<SharedVariable>(image, kernel.dynamicSharedOffset);
   kernel.registers = image.word();
   kernel.maxThreads = image.word();
   kernel.requiredBlock = {image.word(), image.word(), image.word()};

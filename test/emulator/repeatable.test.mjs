@@ -1,0 +1,43 @@
+import t from 'tap';
+import { kernelsOf, openEmulator, range } from './support.mjs';
+
+const config = { grid: 300, block: 64 };
+const threads = config.grid * config.block;
+
+for (const checks of [false, true]) {
+  const { module, run } = await kernelsOf(openEmulator(t, { checks }), 'repeatable.cu');
+
+  t.test(`float atomics add in the order of the threads (checks: ${checks})`, async (t) => {
+    const [total, terms] = [new Float32Array(1), new Float32Array(threads)];
+    await module.kernel('addsFloats').run(config, total, terms);
+    const add = (a, b) => Math.fround(a + b);
+    t.equal(total[0], terms.reduce(add));
+    t.not(total[0], terms.reduceRight(add), 'the order matters');
+  });
+
+  t.test(`tickets are given in the order of the threads (checks: ${checks})`, async (t) => {
+    t.same(await run('takesTickets', config, 1 + threads), [threads, ...range(threads)]);
+  });
+}
+
+const { module, run } = await kernelsOf(openEmulator(t, { checks: false }), 'repeatable.cu');
+
+t.test('output comes block by block', async (t) => {
+  const { output } = await module.kernel('printsInOrder').inspect(config);
+  t.equal(output, range(config.grid, (block) => `${block}.0 ${block}.32 `).join(''));
+});
+
+t.test('printf formats as C does, and never writes through %n', async (t) => {
+  const text = Int8Array.from(Buffer.from('xyz'));
+  const { output } = await module.kernel('formats').inspect({ grid: 1, block: 1 }, text);
+  t.same(output.split('\n'), [
+    '-1     2|ff   |-0003 -1 z %',
+    '1.00 1.234568e+04 1e-05    7|xy|    ab',
+    '(null) %n 10000000000 8',
+    '',
+  ]);
+});
+
+t.test('a block never sees what another left in shared or local memory', async (t) => {
+  t.same(await run('readsLeftovers', { grid: 50, block: 32 }, 1600), range(1600, () => 0));
+});
