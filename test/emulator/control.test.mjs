@@ -11,12 +11,21 @@ function collatzSteps(x) {
 inBothBuilds(t, 'control.cu', (t, { run }) => {
   t.test('lanes that leave a loop at different times come together after it', async (t) => {
     const out = await run('reconverges', { block: 40 }, 80);
-    t.same(out.slice(0, 40), range(40, (i) => collatzSteps(i + 1)));
-    t.same(out.slice(40), range(40, (i) => (i < 32 ? 0xffffffff : 0xff)));
+    t.same(
+      out.slice(0, 40),
+      range(40, (i) => collatzSteps(i + 1)),
+    );
+    t.same(
+      out.slice(40),
+      range(40, (i) => (i < 32 ? 0xffffffff : 0xff)),
+    );
   });
 
   t.test('a branch is taken by its own lanes alone', async (t) => {
-    t.same(await run('diverges', { block: 32 }, 32), range(32, (i) => (i % 4 === 1 ? 0x22222222 : 0)));
+    t.same(
+      await run('diverges', { block: 32 }, 32),
+      range(32, (i) => (i % 4 === 1 ? 0x22222222 : 0)),
+    );
   });
 
   t.test('threads and blocks are numbered with x fastest', async (t) => {
@@ -27,19 +36,26 @@ inBothBuilds(t, 'control.cu', (t, { run }) => {
   t.test('a loop may have two entries', async (t) => {
     const expected = range(32, (i) => {
       let x = i;
-      for (let trip = 0; trip === 0 || trip < i % 7; trip++) x = (trip || i % 2 === 0 ? x * 3 + 1 : x) ^ trip;
+      for (let trip = 0; trip === 0 || trip < i % 7; trip++)
+        x = (trip || i % 2 === 0 ? x * 3 + 1 : x) ^ trip;
       return x;
     });
     t.same(await run('irreducible', { block: 32 }, 32), expected);
   });
 
   t.test('each lane recurses to its own depth, and keeps its own frames', async (t) => {
-    const expected = range(32, (i) => [(i % 4) + 1 + (i % 2), 10 + (i % 5) + sum(range(i % 5, (n) => 11 + n))]);
+    const expected = range(32, (i) => [
+      (i % 4) + 1 + (i % 2),
+      10 + (i % 5) + sum(range(i % 5, (n) => 11 + n)),
+    ]);
     t.same(await run('recurses', { block: 32 }, 64), expected.flat());
   });
 
   t.test('structs pass to and from functions by value', async (t) => {
-    t.same(await run('passesStructs', { block: 32 }, 32), range(32, (i) => (10 * (i % 5) + 7) * 1000 + 2 * i));
+    t.same(
+      await run('passesStructs', { block: 32 }, 32),
+      range(32, (i) => (10 * (i % 5) + 7) * 1000 + 2 * i),
+    );
   });
 
   t.test('lanes call different functions through pointers and virtual tables', async (t) => {
@@ -48,7 +64,10 @@ inBothBuilds(t, 'control.cu', (t, { run }) => {
   });
 
   t.test('a jump table sends each lane its own way', async (t) => {
-    t.same(await run('jumpTable', { block: 32 }, 32), range(32, (i) => 100 * ((i % 3) + 1)));
+    t.same(
+      await run('jumpTable', { block: 32 }, 32),
+      range(32, (i) => 100 * ((i % 3) + 1)),
+    );
   });
 
   t.test('inline PTX has scopes, labels, vectors and expressions', async (t) => {
@@ -57,7 +76,10 @@ inBothBuilds(t, 'control.cu', (t, { run }) => {
   });
 
   t.test('alloca gives each lane its own size', async (t) => {
-    t.same(await run('allocatesOnStack', { block: 32 }, 32), range(32, (i) => sum(range((i % 9) + 1))));
+    t.same(
+      await run('allocatesOnStack', { block: 32 }, 32),
+      range(32, (i) => sum(range((i % 9) + 1))),
+    );
   });
 });
 

@@ -3,11 +3,13 @@ import t from 'tap';
 import { kernelFile, kernelsOf, openEmulator, range } from './support.mjs';
 
 const lines = readFileSync(kernelFile('faults.cu'), 'utf8').split('\n');
-const linesOf = (name) => lines.flatMap((text, index) => (text.endsWith(`// ${name}`) ? index + 1 : []));
+const linesOf = (name) =>
+  lines.flatMap((text, index) => (text.endsWith(`// ${name}`) ? index + 1 : []));
 
 // With the checks off, all that is found is the engine's own.
 const { run } = await kernelsOf(openEmulator(t, { checks: false, timeout: 300 }), 'faults.cu');
-const errorOf = (name, config = {}, ...rest) => run(name, { block: 32, ...config }, 32, ...rest).catch((error) => error);
+const errorOf = (name, config = {}, ...rest) =>
+  run(name, { block: 32, ...config }, 32, ...rest).catch((error) => error);
 
 const faults = [
   ['beforeTheBuffer', 'out-of-bounds', 0],
@@ -48,7 +50,10 @@ t.test('no address outside the buffers can be written', async (t) => {
 
 t.test('of many blocks that fault, the first is the one reported', async (t) => {
   const { findings } = await errorOf('faultsInManyBlocks', { grid: 200 });
-  t.same(findings.map(({ block }) => block), [[3, 0, 0]]);
+  t.same(
+    findings.map(({ block }) => block),
+    [[3, 0, 0]],
+  );
 });
 
 t.test('a grid of blocks that all spin has one time limit', async (t) => {
@@ -56,7 +61,10 @@ t.test('a grid of blocks that all spin has one time limit', async (t) => {
 });
 
 t.test('an instruction that the emulator lacks is named, with its line', async (t) => {
-  for (const [name, opcode] of [['usesTensorCores', 'movmatrix.sync'], ['usesATexture', 'tex.1d']]) {
+  for (const [name, opcode] of [
+    ['usesTensorCores', 'movmatrix.sync'],
+    ['usesATexture', 'tex.1d'],
+  ]) {
     const error = await errorOf(name);
     t.equal(error.code, 'UNSUPPORTED');
     t.match(error.message, opcode);

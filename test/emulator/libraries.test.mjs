@@ -18,13 +18,24 @@ inBothBuilds(t, 'groups.cu', (t, { run }) => {
   });
 
   t.test('a cooperative grid synchronises', async (t) => {
-    const out = await run('rotatesAcrossTheGrid', { grid: 8, block: 48, cooperative: true }, 384, 3);
-    t.same(out, range(384, (i) => (i + 3 * 48) % 384));
+    const out = await run(
+      'rotatesAcrossTheGrid',
+      { grid: 8, block: 48, cooperative: true },
+      384,
+      3,
+    );
+    t.same(
+      out,
+      range(384, (i) => (i + 3 * 48) % 384),
+    );
   });
 
   t.test('asynchronous copies end at a wait, an mbarrier or a pipeline', async (t) => {
     const batches = (count) => range(64, (i) => sum(range(count, (b) => values[64 * b + 63 - i])));
-    t.same(await run('copiesAsAGroup', { block: 128 }, 128, input()), values.slice(0, 128).reverse());
+    t.same(
+      await run('copiesAsAGroup', { block: 128 }, 128, input()),
+      values.slice(0, 128).reverse(),
+    );
     t.same(await run('copiesBehindABarrier', { block: 64 }, 64, input()), batches(2));
     t.same(await run('pipelines', { block: 64 }, 64, input()), batches(4));
   });
@@ -39,10 +50,19 @@ t.test("CUB's block and warp algorithms", async (t) => {
   const sorted = values.toSorted((a, b) => a - b);
   t.same(await run('radixSort', { block: 96 }, 384, input()), sorted);
   t.same(await run('mergeSort', { block: 128 }, 384, input()), sorted);
-  t.same(await run('rakingScan', { block: 96 }, 384, input()), range(384, (i) => sum(values.slice(0, i + 1))));
+  t.same(
+    await run('rakingScan', { block: 96 }, 384, input()),
+    range(384, (i) => sum(values.slice(0, i + 1))),
+  );
   t.same(await run('reduce', { block: 96 }, 1, input()), [sum(values.slice(0, 70))]);
-  t.same(await run('histogram', { block: 96 }, 16, input()), range(16, (bin) => values.filter((value) => value % 16 === bin).length));
-  t.same(await run('warps', { block: 32 }, 33, input()), [...range(32, (i) => sum(values.slice(i & ~7, i))), sum(values.slice(0, 7))]);
+  t.same(
+    await run('histogram', { block: 96 }, 16, input()),
+    range(16, (bin) => values.filter((value) => value % 16 === bin).length),
+  );
+  t.same(await run('warps', { block: 32 }, 33, input()), [
+    ...range(32, (i) => sum(values.slice(i & ~7, i))),
+    sum(values.slice(0, 7)),
+  ]);
 });
 
 t.test('the math library, slow paths included', async (t) => {
@@ -57,12 +77,20 @@ t.test('the math library, slow paths included', async (t) => {
      }`,
     { kernels: ['k<float>', 'k<double>'] },
   );
-  for (const [name, Floats, tolerance] of [['k<float>', Float32Array, 2e-6], ['k<double>', Float64Array, 2e-15]]) {
+  for (const [name, Floats, tolerance] of [
+    ['k<float>', Float32Array, 2e-6],
+    ['k<double>', Float64Array, 2e-15],
+  ]) {
     const xs = Floats.of(1e-9, 0.3, 1, 2.5, 41, 123456.7, 3e12, 1e30);
     const out = new Floats(xs.length * calls.length);
     await module.kernel(name).run({ grid: 1, block: xs.length }, out, xs);
     const expected = Floats.from([...xs].flatMap(reference));
-    const isClose = (i) => out[i] === expected[i] || Math.abs(out[i] / expected[i] - 1) <= tolerance;
-    t.same(range(out.length).filter((i) => !isClose(i)), [], name);
+    const isClose = (i) =>
+      out[i] === expected[i] || Math.abs(out[i] / expected[i] - 1) <= tolerance;
+    t.same(
+      range(out.length).filter((i) => !isClose(i)),
+      [],
+      name,
+    );
   }
 });

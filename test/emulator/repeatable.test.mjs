@@ -39,5 +39,8 @@ t.test('printf formats as C does, and never writes through %n', async (t) => {
 });
 
 t.test('a block never sees what another left in shared or local memory', async (t) => {
-  t.same(await run('readsLeftovers', { grid: 50, block: 32 }, 1600), range(1600, () => 0));
+  t.same(
+    await run('readsLeftovers', { grid: 50, block: 32 }, 1600),
+    range(1600, () => 0),
+  );
 });

@@ -28,19 +28,31 @@ inBothBuilds(t, 'warps.cu', (t, { run }) => {
 
   t.test('lanes meet at a shuffle from different branches', async (t) => {
     const out = await run('meetsFromTwoBranches', { block: 32 }, 64);
-    t.same(out.slice(0, 32), range(32, (i) => (i % 2 ? i + 999 : (i + 1) ** 2 + 1)));
+    t.same(
+      out.slice(0, 32),
+      range(32, (i) => (i % 2 ? i + 999 : (i + 1) ** 2 + 1)),
+    );
   });
 
   t.test('a barrier does not wait for threads that have returned', async (t) => {
-    t.same(await run('returnsEarly', { block: 128 }, 70), range(70, (i) => 69 - i));
+    t.same(
+      await run('returnsEarly', { block: 128 }, 70),
+      range(70, (i) => 69 - i),
+    );
   });
 
   t.test('barriers count and vote, with a partial warp', async (t) => {
-    t.same(await run('countsAtBarriers', { block: 100 }, 100), range(100, () => 340110));
+    t.same(
+      await run('countsAtBarriers', { block: 100 }, 100),
+      range(100, () => 340110),
+    );
   });
 
   t.test('named barriers pass work from warp to warp', async (t) => {
-    t.same(await run('namedBarriers', { block: 96 }, 128), range(128, (i) => 100 * (i >> 5) + 31 - (i % 32)));
+    t.same(
+      await run('namedBarriers', { block: 96 }, 128),
+      range(128, (i) => 100 * (i >> 5) + 31 - (i % 32)),
+    );
   });
 
   t.test('every lane gets a lock that its own warp spins on', async (t) => {
@@ -55,16 +67,22 @@ inBothBuilds(t, 'warps.cu', (t, { run }) => {
     t.same(await run('waitsByWriting', { grid: 2, block: 1 }, 2), [2 ** 16 + 1, 1]);
   });
 
-  t.test('a block may wait for an earlier one, in a grid far too large to be resident', async (t) => {
-    const out = await run('waitsForEarlierBlocks', { grid: 5000, block: 64 }, 5001);
-    t.equal(out[4999], 1 + sum(range(5000)));
-  });
+  t.test(
+    'a block may wait for an earlier one, in a grid far too large to be resident',
+    async (t) => {
+      const out = await run('waitsForEarlierBlocks', { grid: 5000, block: 64 }, 5001);
+      t.equal(out[4999], 1 + sum(range(5000)));
+    },
+  );
 
   t.test('resident blocks may wait for one another', async (t) => {
     t.same(await run('waitsForAllBlocks', { grid: 6, block: 64 }, 7), [6, 1, 1, 1, 1, 1, 1]);
   });
 
   t.test('the clock advances', async (t) => {
-    t.same(await run('waitsForTheClock', { block: 40 }, 40), range(40, () => 1));
+    t.same(
+      await run('waitsForTheClock', { block: 40 }, 40),
+      range(40, () => 1),
+    );
   });
 });

@@ -35,7 +35,8 @@ export function specialRegister(builder: Builder, name: string, width: Width): V
   const own = name.replace(/^%(n?)clusterid\./, '%$1ctaid.');
   if (engine().hasSpecialRegister(own)) return { kind: 'special', width, name: own };
 
-  if (name === '%reserved_smem_offset_1') return { kind: 'shared', width, variable: RESERVED_SHARED };
+  if (name === '%reserved_smem_offset_1')
+    return { kind: 'shared', width, variable: RESERVED_SHARED };
 
   const constant = CONSTANTS.find(([pattern]) => pattern.test(name));
   if (constant) return literal(width, constant[1]);

@@ -138,7 +138,8 @@ __global__ void inlinePtx(unsigned* out) {
 }
 
 __device__ __noinline__ unsigned sumOnStack(unsigned n) {
-  volatile unsigned* items = static_cast<unsigned*>(alloca(n * sizeof(unsigned)));
+  volatile unsigned* items;
+  asm volatile("alloca.u64 %0, %1, 16; cvta.local.u64 %0, %0;" : "=l"(items) : "l"(n * sizeof(unsigned)));
   for (unsigned i = 0; i < n; i++) items[i] = i;
   unsigned total = 0;
   for (unsigned i = 0; i < n; i++) total += items[i];

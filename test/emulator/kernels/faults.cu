@@ -28,8 +28,7 @@ __global__ void misaligned(unsigned* out) {
 __constant__ unsigned fixed[32];
 
 __global__ void writesAConstant(unsigned* out) {
-  unsigned* volatile target = fixed;
-  target[threadIdx.x] = 1;  // writesAConstant
+  asm volatile("st.u32 [%0], 1;" ::"l"(fixed));  // writesAConstant
 }
 
 __global__ void afterFree(unsigned* out) {
@@ -46,7 +45,9 @@ __global__ void callsNowhere(unsigned* out) {
   reinterpret_cast<void (*)()>(out)();  // callsNowhere
 }
 
-__device__ __noinline__ unsigned deeper(unsigned n) { return deeper(n + 1) * 3 + deeper(n + 2); }  // recursesForEver
+__device__ __noinline__ unsigned deeper(unsigned n) {
+  return n == ~0u ? 1 : deeper(n + 1) * 3 ^ deeper(n + 2);  // recursesForEver
+}
 
 __global__ void recursesForEver(unsigned* out) { *out = deeper(*out); }
 

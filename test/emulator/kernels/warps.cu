@@ -1,11 +1,11 @@
-constexpr unsigned all = 0xffffffff;
+constexpr unsigned whole = 0xffffffff;
 
 __global__ void shuffles(unsigned* out) {
   const unsigned t = threadIdx.x;
-  out[t] = __shfl_up_sync(all, t, 3, 8);
-  out[32 + t] = __shfl_down_sync(all, t, 5, 16);
-  out[64 + t] = __shfl_xor_sync(all, t, 9);
-  out[96 + t] = __shfl_sync(all, double(t), 37 - t, 4);
+  out[t] = __shfl_up_sync(whole, t, 3, 8);
+  out[32 + t] = __shfl_down_sync(whole, t, 5, 16);
+  out[64 + t] = __shfl_xor_sync(whole, t, 9);
+  out[96 + t] = __shfl_sync(whole, double(t), 37 - t, 4);
 }
 
 __global__ void votes(unsigned* out) {
@@ -14,7 +14,7 @@ __global__ void votes(unsigned* out) {
   int same;
   out[t] = __ballot_sync(half, t % 3 == 0);
   out[32 + t] = __all_sync(half, t < 20) + 2 * __any_sync(half, t == 31) + 4 * __uni_sync(half, t > 15);
-  out[64 + t] = __match_any_sync(all, (t % 2ull) << 40);
+  out[64 + t] = __match_any_sync(whole, (t % 2ull) << 40);
   out[96 + t] = __match_all_sync(half, t < 16 ? 1 : t, &same);
   out[96 + t] += same;
 }
@@ -24,20 +24,20 @@ __global__ void reduces(unsigned* out) {
   unsigned leader;
   asm volatile("{ .reg .pred p; elect.sync _|p, 0xffffffff; selp.u32 %0, 1, 0, p; }" : "=r"(leader));
   const unsigned results[] = {
-      __reduce_add_sync(all, unsigned(t)),     unsigned(__reduce_min_sync(all, t - 5)),
-      __reduce_min_sync(all, unsigned(t - 5)), unsigned(__reduce_max_sync(all, t - 5)),
-      __reduce_or_sync(all, 1u << t / 8),      __reduce_and_sync(all, t | 64u),
-      __reduce_xor_sync(all, t == 3 ? 6u : 0), __reduce_add_sync(all, leader)};
+      __reduce_add_sync(whole, unsigned(t)),     unsigned(__reduce_min_sync(whole, t - 5)),
+      __reduce_min_sync(whole, unsigned(t - 5)), unsigned(__reduce_max_sync(whole, t - 5)),
+      __reduce_or_sync(whole, 1u << t / 8),      __reduce_and_sync(whole, t | 64u),
+      __reduce_xor_sync(whole, t == 3 ? 6u : 0), __reduce_add_sync(whole, leader)};
   if (t < 8) out[t] = results[t];
 }
 
 __global__ void meetsFromTwoBranches(unsigned* out) {
   const unsigned t = threadIdx.x;
   if (t % 2) {
-    out[t] = __shfl_xor_sync(all, t * t, 1);
+    out[t] = __shfl_xor_sync(whole, t * t, 1);
   } else {
     out[32 + t] = 1;
-    out[t] = __shfl_xor_sync(all, t + 1000, 1) + 1;
+    out[t] = __shfl_xor_sync(whole, t + 1000, 1) + 1;
   }
 }
 

@@ -1,0 +1,127 @@
+// How fast the emulator runs kernels, and what its checks cost.
+import { f32, open, u32, type Device } from 'warpkit';
+import { medians, milliseconds, type Figure, type Suite } from './harness.js';
+
+const ROUNDS = 5;
+const BLOCK = 256;
+const STEPS = 2000;
+
+const SOURCE = `
+  __global__ void logistic(float* out) {
+    const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+    float x = 0.25f + i * 0x1p-20f;
+    for (int step = 0; step < ${STEPS}; step++) x = 3.7f * x * (1 - x);
+    out[i] = x;
+  }
+
+  __global__ void treeSum(const unsigned* in, unsigned mask, unsigned* sums) {
+    __shared__ unsigned partial[${BLOCK}];
+    const unsigned t = threadIdx.x;
+    partial[t] = in[(blockIdx.x * blockDim.x + t) & mask];
+    __syncthreads();
+    for (unsigned half = blockDim.x / 2; half > 0; half /= 2) {
+      if (t < half) partial[t] += partial[t + half];
+      __syncthreads();
+    }
+    if (t == 0) sums[blockIdx.x] = partial[0];
+  }`;
+
+function logisticInJavaScript(out: Float32Array): void {
+  const rate = Math.fround(3.7);
+  for (let i = 0; i < out.length; i++) {
+    let x = Math.fround(0.25 + i * 2 ** -20);
+    for (let step = 0; step < STEPS; step++) x = rate * x * (1 - x);
+    out[i] = x;
+  }
+}
+
+async function compute(gpu: Device): Promise<Figure> {
+  const threads = 1 << 15;
+  const kernel = (await gpu.compile(SOURCE)).kernel('logistic');
+  using out = gpu.alloc(f32, threads);
+  const { emulator, plain } = await medians(ROUNDS, {
+    emulator: () => milliseconds(() => kernel.run({ threads, block: BLOCK }, out)),
+    plain: () => milliseconds(() => logisticInJavaScript(new Float32Array(threads))),
+  });
+  const peers = [{ name: 'JavaScript', value: plain }];
+  return {
+    name: 'compute-bound f32 kernel',
+    unit: 'ms',
+    value: emulator,
+    peers,
+    goal: { atMost: 3 },
+  };
+}
+
+const ITEMS = 1 << 22;
+const BLOCKS = ITEMS / BLOCK;
+
+/** A function that times the sum with a given number of blocks. More than `BLOCKS` wrap round. */
+async function treeSumOn(gpu: Device): Promise<(blocks: number) => Promise<number>> {
+  const kernel = (await gpu.compile(SOURCE)).kernel('treeSum');
+  const input = gpu.upload(new Uint32Array(ITEMS).fill(3));
+  return async (blocks) => {
+    using sums = gpu.alloc(u32, blocks);
+    const time = await milliseconds(() =>
+      kernel.run({ grid: blocks, block: BLOCK }, input, ITEMS - 1, sums),
+    );
+    if (!(await sums.read()).every((sum) => sum === 3 * BLOCK)) throw new Error('a sum is wrong');
+    return time;
+  };
+}
+
+async function scaling(treeSum: (blocks: number) => Promise<number>): Promise<Figure[]> {
+  const peakMiB = (): number => process.resourceUsage().maxRSS / 1024;
+  await treeSum(BLOCKS);
+  const peakBefore = peakMiB();
+  const { small, large } = await medians(3, {
+    small: () => treeSum(BLOCKS),
+    large: () => treeSum(10 * BLOCKS),
+  });
+  return [
+    {
+      name: 'tree sum, 256 threads a block',
+      unit: 'M threads/s',
+      value: ITEMS / small / 1000,
+      goal: { atLeast: 4 },
+    },
+    {
+      name: 'tree sum, ten times the blocks',
+      unit: 'ms',
+      value: large,
+      peers: [{ name: 'a tenth', value: small }],
+      goal: { atMost: 11 },
+    },
+    {
+      name: 'peak memory, ten times the blocks',
+      unit: 'MiB',
+      value: peakMiB(),
+      peers: [{ name: 'a tenth', value: peakBefore }],
+      goal: { atMost: 1.1 },
+    },
+  ];
+}
+
+export const suite: Suite = {
+  async run(): Promise<Figure[]> {
+    const fast = open({ device: 'emulator', checks: false });
+    const careful = open({ device: 'emulator' });
+    try {
+      const unchecked = await treeSumOn(fast);
+      const figures = [await compute(fast), ...(await scaling(unchecked))];
+      const checked = await treeSumOn(careful);
+      const { on, off } = await medians(ROUNDS, {
+        on: () => checked(BLOCKS),
+        off: () => unchecked(BLOCKS),
+      });
+      const peers = [{ name: 'checks off', value: off }];
+      return [
+        ...figures,
+        { name: 'tree sum, all checks on', unit: 'ms', value: on, peers, goal: { atMost: 5 } },
+      ];
+    } finally {
+      fast.close();
+      careful.close();
+    }
+  },
+};
