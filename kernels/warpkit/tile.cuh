@@ -36,7 +36,9 @@ class Tile {
 
   WK_DEVICE Span<T, Cols> row(long long r) const {
     detail::check_index(r, rows(), data_, pitch_);
-    return {data_ + r * pitch_, cols(), stride_};
+    // In bytes, a constant pitch costs one multiplication, as a row of a C array does.
+    const char* start = reinterpret_cast<const char*>(data_) + r * (pitch_ * sizeof(T));
+    return {reinterpret_cast<T*>(const_cast<char*>(start)), cols(), stride_};
   }
 
   WK_DEVICE Span<T, Rows> col(long long c) const {
