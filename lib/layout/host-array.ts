@@ -16,7 +16,8 @@ import { grouped } from './wording.js';
 export class HostArray<T extends Layout = Layout> implements Iterable<Infer<T>> {
   readonly type: T;
   readonly length: number;
-  readonly #bytes: Uint8Array;
+  /** Not private, or `assert.deepEqual` would pass any two of one type and length. @internal */
+  readonly memory: Uint8Array;
   readonly #view: DataView;
   readonly #links: Links;
   #read: Reader<Infer<T>> | undefined;
@@ -27,7 +28,7 @@ export class HostArray<T extends Layout = Layout> implements Iterable<Infer<T>> 
   constructor(type: T, bytes: Uint8Array, links: Links) {
     this.type = type;
     this.length = bytes.length / type.size;
-    this.#bytes = bytes;
+    this.memory = bytes;
     this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     this.#links = links;
   }
@@ -35,7 +36,7 @@ export class HostArray<T extends Layout = Layout> implements Iterable<Infer<T>> 
   /** The same memory, as bytes. */
   get bytes(): Uint8Array {
     this.#attachedView();
-    return this.#bytes;
+    return this.memory;
   }
 
   get byteLength(): number {
@@ -90,6 +91,11 @@ export class HostArray<T extends Layout = Layout> implements Iterable<Infer<T>> 
     writeColumns(this.type, this.bytes, columns);
   }
 
+  /** @internal */
+  toJSON(): Infer<T>[] {
+    return this.toArray();
+  }
+
   *[Symbol.iterator](): IterableIterator<Infer<T>> {
     for (let i = 0; i < this.length; i++) yield this.get(i);
   }
@@ -111,7 +117,7 @@ export class HostArray<T extends Layout = Layout> implements Iterable<Infer<T>> 
   }
 
   #detached(): boolean {
-    return this.#bytes.length === 0 && this.length > 0;
+    return this.memory.length === 0 && this.length > 0;
   }
 
   #attachedView(): DataView {

@@ -111,15 +111,15 @@ export class Links {
   /** The target of the pointer at `byteOffset`, which holds `address`. It may be disposed. */
   find(byteOffset: number, address: number): LinkTarget | undefined {
     const stored = this.#table.get(this.#origin + byteOffset);
-    if (stored !== undefined && holds(stored, address, 1)) return stored;
+    if (stored !== undefined && holds(stored, address)) return stored;
     const live = this.resolve?.(address);
     if (live !== undefined) return live;
-    for (const target of this.targets()) if (holds(target, address, 0)) return target;
-    return undefined;
+    for (const target of this.targets()) if (holds(target, address)) return target;
+    // A pointer to an empty buffer, or just past the end of one, lies in none.
+    return stored && address === stored.address + stored.byteLength ? stored : undefined;
   }
 }
 
-/** With a `slack` of 1, the address just past the end counts too. */
-function holds(target: LinkTarget, address: number, slack: 0 | 1): boolean {
-  return address >= target.address && address < target.address + target.byteLength + slack;
+function holds(target: LinkTarget, address: number): boolean {
+  return address >= target.address && address < target.address + target.byteLength;
 }

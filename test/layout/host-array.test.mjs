@@ -1,5 +1,5 @@
 import { deepStrictEqual } from 'node:assert';
-import { inspect } from 'node:util';
+import { inspect, isDeepStrictEqual } from 'node:util';
 import { runInNewContext } from 'node:vm';
 import t from 'tap';
 import { array, bool, f16, f32, hostArray, i32, struct, u8 } from 'warpkit';
@@ -86,6 +86,12 @@ t.test('a host array is made from a length or from any values', async (t) => {
     t.throws(() => hostArray(Ray, bad), { code: 'ARGUMENT' });
   }
   t.throws(() => hostArray(Ray, 2 ** 50), { code: 'OUT_OF_MEMORY' });
+});
+
+t.test('deep equality and JSON see the elements', async (t) => {
+  t.ok(isDeepStrictEqual(threeRays(), threeRays()));
+  t.notOk(isDeepStrictEqual(threeRays(), hostArray(Ray, 3)));
+  t.equal(JSON.stringify(hostArray(i32, [1, 2])), '[1,2]');
 });
 
 t.test('a detached host array throws, and so does what was taken from it', async (t) => {
