@@ -23,8 +23,11 @@ __global__ void count_cells(Cloud cloud, const Point* points, unsigned* places) 
   places[i] = atomicAdd(&cloud.starts[number_of(cell_of(points[i], cloud.side), cloud.side)], 1);
 }
 
+// Turns counts into starts, and puts their total after them.
 __global__ void scan(unsigned* counts, unsigned length, Scanning s) {
-  wk::block::exclusive_scan_items(s.partial(), wk::Span(counts, length), 0, wk::Sum{});
+  const unsigned total =
+      wk::block::exclusive_scan_items(s.partial(), wk::Span(counts, length), 0, wk::Sum{});
+  if (threadIdx.x == 0) counts[length] = total;
 }
 
 __global__ void fill_cells(Cloud cloud, const Point* points, const unsigned* places) {
@@ -58,19 +61,21 @@ __device__ void for_each_pair(const Cloud& cloud, unsigned i, Visit visit) {
   }
 }
 
-// With no atomics: count each point's pairs, scan the counts, and write from there.
-__global__ void count_pairs(Cloud cloud, unsigned* counts) {
+// With no atomics: count each point's pairs, scan the counts within each block and then over the
+// blocks, and write from there.
+__global__ void count_pairs(Cloud cloud, unsigned* firsts, unsigned* block_counts, Scanning s) {
   const unsigned i = global_rank();
-  if (i > cloud.count) return;
-  unsigned found = 0;
+  unsigned found = 0, in_block;
   if (i < cloud.count) for_each_pair(cloud, i, [&](uint2) { found++; });
-  counts[i] = found;
+  firsts[i] = wk::block::exclusive_scan(s.partial(), found, &in_block);
+  if (threadIdx.x == 0) block_counts[blockIdx.x] = in_block;
 }
 
-__global__ void write_pairs(Cloud cloud, const unsigned* firsts, uint2* pairs) {
+__global__ void write_pairs(Cloud cloud, const unsigned* firsts, const unsigned* block_starts,
+                            uint2* pairs) {
   const unsigned i = global_rank();
   if (i >= cloud.count) return;
-  uint2* next = pairs + firsts[i];
+  uint2* next = pairs + block_starts[blockIdx.x] + firsts[i];
   for_each_pair(cloud, i, [&](uint2 pair) { *next++ = pair; });
 }
 

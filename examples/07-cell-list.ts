@@ -34,7 +34,7 @@ export async function findPairs(
   const count = coordinates.length / dimensions;
   // More cells than points would only be empty.
   const side = Math.max(1, Math.floor(Math.min(1 / radius, count ** (1 / dimensions))));
-  const each = { threads: count + 1, block: 128 };
+  const each = { grid: Math.max(1, Math.ceil(count / 128)), block: 128 };
   const oneBlock = { grid: 1, block: 1024 };
 
   // A struct by value carries the buffers to every kernel.
@@ -45,25 +45,27 @@ export async function findPairs(
   using starts = gpu.zeros(u32, side ** dimensions + 1);
   const cloud = { points, ids, starts, count, side, radius };
   module.kernel('count_cells').launch(each, cloud, unsorted.as(Point), places);
-  module.kernel('scan').launch(oneBlock, starts, starts.length);
+  module.kernel('scan').launch(oneBlock, starts, starts.length - 1);
   module.kernel('fill_cells').launch(each, cloud, unsorted.as(Point), places);
 
-  using firsts = gpu.alloc(u32, count + 1);
+  using firsts = gpu.alloc(u32, each.grid * each.block);
+  using blockStarts = gpu.alloc(u32, each.grid + 1);
   const countPairs = (): void => {
-    module.kernel('count_pairs').launch(each, cloud, firsts);
-    module.kernel('scan').launch(oneBlock, firsts, firsts.length);
+    module.kernel('count_pairs').launch(each, cloud, firsts, blockStarts);
+    module.kernel('scan').launch(oneBlock, blockStarts, each.grid);
   };
   countPairs();
-  const [total] = await firsts.subarray(count).read();
+  const [total] = await blockStarts.subarray(each.grid).read();
 
   using pairs = gpu.alloc(uint2, total);
   const measure = async (work: () => void): Promise<Search> => {
     pairs.as(u32).fill(0);
-    return { milliseconds: await gpu.time(work), pairs: await pairs.as(u32).read() };
+    const milliseconds = await gpu.time(work, { warmups: 1, repeats: 3 });
+    return { milliseconds, pairs: await pairs.as(u32).read() };
   };
   const scanned = await measure(() => {
     countPairs();
-    module.kernel('write_pairs').launch(each, cloud, firsts, pairs);
+    module.kernel('write_pairs').launch(each, cloud, firsts, blockStarts, pairs);
   });
   using used = gpu.alloc(u32, 1);
   const atomic = await measure(() => {

@@ -1,10 +1,12 @@
 import { declarator } from './declarator.js';
+import type { arrayKey } from './infer.js';
 import { assertLayout, BaseLayout, type Layout } from './layout.js';
 import { checkCount, checkLimit, LIMITS } from './limits.js';
 import { depthOf } from './structure.js';
 
 export class ArrayLayout<E extends Layout = Layout, N extends number = number> extends BaseLayout {
   readonly kind = 'array';
+  declare readonly [arrayKey]: 'compound';
   readonly size: number;
   readonly align: number;
   readonly element: E;

@@ -63,9 +63,18 @@ export type LayoutOf<A> = A extends Uint8ClampedArray
       [N in keyof TypedArrays]: A extends TypedArrays[N] ? ScalarLayout<N> : never;
     }[keyof TypedArrays];
 
-/** Many `T`s in host memory: the matching typed array, or else a host array. */
-export type ArrayOf<T extends Layout> = Layout extends T
-  ? TypedArray | HostArray
-  : T extends { kind: 'scalar'; name: infer N extends keyof TypedArrays }
-    ? TypedArrays[N]
-    : HostArray<T>;
+/** Keys a member that exists only as a type: a scalar's name, or else `'compound'`. */
+export declare const arrayKey: unique symbol;
+
+interface Arrays<T extends Layout> extends TypedArrays {
+  f16: HostArray<T>;
+  bf16: HostArray<T>;
+  bool: HostArray<T>;
+  compound: HostArray<T>;
+}
+
+/**
+ * Many `T`s in host memory: the matching typed array, or else a host array. It is a look-up because
+ * TypeScript cannot see that a conditional type widens as `T` does.
+ */
+export type ArrayOf<T extends Layout> = Arrays<T>[T[typeof arrayKey]];

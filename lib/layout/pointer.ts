@@ -1,4 +1,5 @@
 import { declarator } from './declarator.js';
+import type { arrayKey } from './infer.js';
 import { assertLayout, BaseLayout, type Layout } from './layout.js';
 import { unwrap } from './structure.js';
 
@@ -15,6 +16,7 @@ export const POINTER_SIZE = 8;
 
 export class PointerLayout<P extends PointerTarget = PointerTarget> extends BaseLayout {
   readonly kind = 'pointer';
+  declare readonly [arrayKey]: 'compound';
   readonly size: number = POINTER_SIZE;
   readonly align: number = POINTER_SIZE;
   /** What `ptr` was given. */

@@ -1,3 +1,4 @@
+import type { arrayKey } from './infer.js';
 import { BaseLayout } from './layout.js';
 
 export type ScalarName =
@@ -19,6 +20,7 @@ export type ScalarCategory = 'signed' | 'unsigned' | 'float' | 'bool';
 
 export class ScalarLayout<N extends ScalarName = ScalarName> extends BaseLayout {
   readonly kind = 'scalar';
+  declare readonly [arrayKey]: N;
   readonly name: N;
   readonly cpp: string;
   readonly size: number;

@@ -2,6 +2,7 @@ import { inspect } from 'node:util';
 import { WarpkitError } from '../errors.js';
 import { requireKnownKeys, show } from '../validate.js';
 import { structSource } from './declarator.js';
+import type { arrayKey } from './infer.js';
 import { alignUp, assertLayout, BaseLayout, type Layout, type Member } from './layout.js';
 import { checkLimit, LIMITS } from './limits.js';
 import { checkTypeName, namedParts } from './names.js';
@@ -17,6 +18,7 @@ export interface StructOptions {
 
 export class StructLayout<F extends Fields = Fields> extends BaseLayout {
   readonly kind = 'struct';
+  declare readonly [arrayKey]: 'compound';
   readonly name: string;
   readonly cpp: string;
   readonly size: number;

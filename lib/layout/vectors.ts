@@ -1,3 +1,4 @@
+import type { arrayKey } from './infer.js';
 import { BaseLayout, type Member } from './layout.js';
 import type { ScalarLayout } from './scalars.js';
 
@@ -11,6 +12,7 @@ export class VectorLayout<
   N extends VectorLength = VectorLength,
 > extends BaseLayout {
   readonly kind = 'vector';
+  declare readonly [arrayKey]: 'compound';
   readonly name: string;
   readonly cpp: string;
   readonly size: number;
