@@ -40,8 +40,11 @@ uint64_t addF32(uint64_t old, uint64_t b, uint64_t) {
   return bitsOf(flushIf(kFlush, canonical(value(old) + value(b))));
 }
 
+// Global memory adds in a unit of its own, which passes a signalling NaN on as it is.
+template <bool kGlobal>
 uint64_t addF64(uint64_t old, uint64_t b, uint64_t) {
   const double x = bitCast<double>(old), y = bitCast<double>(b);
+  if (kGlobal && (isNan(x) || isNan(y))) return isNan(y) ? b : old;
   return bitsOf(withNanOf(x + y, x, y));
 }
 
@@ -107,7 +110,7 @@ FoundAtomic findOfType(Mnemonic& m, Type type) {
   if (type == Type::f16x2) return findHalf<Type::f16x2>(m);
   if (type == Type::bf16x2) return findHalf<Type::bf16x2>(m);
   if (m.name == "add" && type == Type::f32) return AtomicOperation{addF32<true>, addF32<false>, 4};
-  if (m.name == "add" && type == Type::f64) return AtomicOperation{addF64, addF64, 8};
+  if (m.name == "add" && type == Type::f64) return AtomicOperation{addF64<true>, addF64<false>, 8};
   return std::nullopt;
 }
 

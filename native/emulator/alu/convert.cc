@@ -13,7 +13,7 @@ struct Conversion {
   Type from;
   bool ftz;
   Rounding rounding : 2;
-  bool integral : 1, tiesAway : 1, sat : 1, relu : 1, finite : 1;
+  bool integral : 1, sat : 1, relu : 1, finite : 1;
 };
 
 uint64_t extended(uint64_t bits, Type type) { return extend(bits, widthOf(type), isSigned(type)); }
@@ -36,9 +36,11 @@ uint64_t integerToFloat(uint64_t bits, Conversion c) {
   return formatOf(c.to).encodeInteger(negative, negative ? 0 - value : value, c.rounding);
 }
 
+// ptxas drops .ftz from a conversion to f16.
 double sourceValue(uint64_t bits, Conversion c) {
   const Format& format = formatOf(c.from);
-  const double x = format.decode(c.ftz && c.from == Type::f32 ? format.flushed(bits) : bits);
+  const double x = format.decode(
+      c.ftz && c.from == Type::f32 && c.to != Type::f16 ? format.flushed(bits) : bits);
   if (!c.integral) return x;
   if (c.rounding == Rounding::nearest) return std::nearbyint(x);
   if (c.rounding == Rounding::zero) return std::trunc(x);
@@ -56,10 +58,12 @@ uint64_t floatToInteger(uint64_t bits, Conversion c) {
   return x < 0 ? static_cast<uint64_t>(static_cast<int64_t>(x)) : static_cast<uint64_t>(x);
 }
 
-// A conversion that involves f64 keeps a NaN's sign and leading payload. Others do not.
+// A conversion that involves f64 keeps a NaN's sign and leading payload. Others do not, nor does
+// the flushing of an f32.
 uint64_t convertNan(uint64_t bits, Conversion c) {
   const Format &from = formatOf(c.from), &to = formatOf(c.to);
   if (c.from != Type::f64 && c.to != Type::f64) return to.nan();
+  if (c.ftz && c.from == Type::f32) bits = from.nan();
   const uint64_t payload = bits << (64 - from.fractionBits) >> (64 - to.fractionBits);
   return (bits & from.sign() ? to.sign() : 0) | to.infinity() | to.leastNormal() / 2 | payload;
 }
@@ -70,8 +74,6 @@ uint64_t floatToFloat(uint64_t bits, Conversion c) {
   if (c.sat) x = saturate(x);
   if (isNan(x)) return convertNan(bits, c);
   if (c.relu && x <= 0) return 0;
-  // The source is f32, so a nudge in a double's last place only breaks ties.
-  if (c.tiesAway && std::isfinite(x)) x = bitCast<double>(bitsOf(x) | 1);
   uint64_t result = to.encode(x, c.rounding);
   if (c.finite && (result & to.nan()) > to.greatest()) result--;
   return c.ftz && c.to == Type::f32 ? to.flushed(result) : result;
@@ -79,6 +81,13 @@ uint64_t floatToFloat(uint64_t bits, Conversion c) {
 
 uint32_t toTf32(float a, Conversion c) {
   return static_cast<uint32_t>(floatToFloat(bitsOf(a), c)) << (23 - kTf32.fractionBits);
+}
+
+// ptxas does .rna in integer arithmetic, which cuts a NaN short and may leave an infinity.
+uint32_t toTf32TiesAway(float a, Conversion c) {
+  constexpr uint32_t kUnit = 1 << (23 - kTf32.fractionBits);
+  const uint32_t bits = (bitsOf(a) + (std::isfinite(a) ? kUnit / 2 : 0)) & ~(kUnit - 1);
+  return c.finite && !std::isfinite(bitCast<float>(bits)) ? bits - kUnit : bits;
 }
 
 uint32_t twoToPair(float high, float low, Conversion c) {
@@ -187,7 +196,7 @@ Found findCommon(Conversion c) {
   const bool nearest = c.rounding == Rounding::nearest;
   if (c.from == Type::f32 && c.to == Type::f32) {
     if (c.sat) return c.integral ? Found() : vectorised<saturated>(c);
-    if (!c.integral) return std::nullopt;
+    if (!c.integral) return c.ftz ? Found() : vectorised<cast<float, float>>();
     if (nearest) return vectorised<integralFloat<Rounding::nearest>>(c);
     if (c.rounding == Rounding::zero) return vectorised<integralFloat<Rounding::zero>>(c);
     if (c.rounding == Rounding::down) return vectorised<integralFloat<Rounding::down>>(c);
@@ -206,6 +215,7 @@ Found findCommon(Conversion c) {
   if (is(Type::bf16, Type::f32) && !c.ftz) return vectorised<Bf16::encode>();
   if (is(Type::f32, Type::bf16) && !c.ftz) return vectorised<Bf16::decode>();
   if (is(Type::f32, Type::f16)) return vectorised<f16ToFloat>();
+  if (is(Type::f64, Type::f64) && !c.integral) return vectorised<cast<double, double>>();
   if (is(Type::f64, Type::s32)) return vectorised<cast<double, int32_t>>();
   if (is(Type::f64, Type::u32)) return vectorised<cast<double, uint32_t>>();
   if (is(Type::f64, Type::f32) && !c.ftz) return vectorised<cast<double, float>>();
@@ -217,10 +227,11 @@ bool isBytePair(Type type) { return type == Type::e4m3x2 || type == Type::e5m2x2
 
 // The forms that may take .relu and .satfinite: from f32 or a pair, into the narrow formats.
 Found findNarrow(Mnemonic& m, Conversion c) {
-  c.tiesAway = c.to == Type::tf32 && m.take("rna");
-  c.relu = !c.tiesAway && m.take("relu");
   c.finite = !isBytePair(c.from) && m.take("satfinite");
-  if (!c.tiesAway && !m.take("rn")) {
+  if (c.to == Type::tf32 && c.from == Type::f32 && m.take("rna"))
+    return laneByLane<toTf32TiesAway>(c);
+  c.relu = m.take("relu");
+  if (!m.take("rn")) {
     if (isBytePair(c.to) || isBytePair(c.from) || !m.take("rz")) return std::nullopt;
     c.rounding = Rounding::zero;
   }

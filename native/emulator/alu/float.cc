@@ -2,7 +2,6 @@
 #include <cfenv>
 
 #include "emulator/alu/families.h"
-#include "emulator/alu/float_format.h"
 #include "emulator/alu/float_math.h"
 #include "emulator/alu/lanes.h"
 
@@ -62,22 +61,31 @@ template <class F> F negated(F a) { return -a; }
 template <class F> F signOnto(F sign, F magnitude) { return std::copysign(magnitude, sign); }
 // clang-format on
 
-// The only exact f64 instruction that takes .ftz.
-double flushedReciprocal(double a) {
-  const auto flushed = [](double x) { return bitCast<double>(kF64.flushed(bitsOf(x))); };
-  return flushed(1 / flushed(a));
-}
+float twiceProduct(float a, float b) { return 2 * a * b; }
+float twiceQuotient(float a, float b) { return 2 * a / b; }
+float twiceFused(float a, float b, float c) { return std::fma(2 * a, b, 2 * c); }
+float twiceReciprocal(float a) { return 2 / a; }
 
 // Adds the GPU's treatment of NaNs, subnormals and saturation to an IEEE operation.
-template <auto F>
+//
+// .ftz flushes what is below the normal range after rounding to full precision, which includes some
+// results that IEEE's coarser subnormal rounding lifts into it. `Twice` computes double the result,
+// to tell those apart. Sums and roots cannot be inexact there and need none.
+template <auto F, auto Twice = nullptr>
 struct Gpu;
 
-template <class... Floats, float (*F)(float, Floats...)>
-struct Gpu<F> {
+template <class... Floats, float (*F)(float, Floats...), auto Twice>
+struct Gpu<F, Twice> {
   static float plain(float a, Floats... rest) { return canonical(F(a, rest...)); }
 
   static float modified(float a, Floats... rest, Modifiers m) {
-    const float result = flushIf(m.ftz, plain(flushIf(m.ftz, a), flushIf(m.ftz, rest)...));
+    float result = flushIf(m.ftz, plain(flushIf(m.ftz, a), flushIf(m.ftz, rest)...));
+    if constexpr (!std::is_null_pointer_v<decltype(Twice)>) {
+      const float twice = Twice(flushSubnormal(a), flushSubnormal(rest)...);
+      const uint32_t lifted = maskIfBelow(magnitudeOf(result), (uint32_t{m.ftz} << 23) + 1) &
+                              maskIfBelow(magnitudeOf(twice), bitsOf(0x1p-125f));
+      result = blend(lifted, std::copysign(0.0f, result), result);
+    }
     return choose(m.sat, saturate(result), result);
   }
 
@@ -86,8 +94,8 @@ struct Gpu<F> {
   }
 };
 
-template <class... Doubles, double (*F)(double, Doubles...)>
-struct Gpu<F> {
+template <class... Doubles, double (*F)(double, Doubles...), auto Twice>
+struct Gpu<F, Twice> {
   static double plain(double a, Doubles... rest) { return withNanOf(F(a, rest...), a, rest...); }
 
   static Operation operation(Modifiers m) { return rounded<plain>(m); }
@@ -134,18 +142,20 @@ Found findOfType(Mnemonic& m) {
   const std::optional<Rounding> rounding = m.takeRounding();
   modifiers.rounding = rounding.value_or(Rounding::nearest);
   if (rounding) {
-    if (m.name == "div") return Gpu<quotient<F>>::operation(modifiers);
-    if (m.name == "rcp" && !kSingle && m.take("ftz"))
-      return Gpu<flushedReciprocal>::operation(modifiers);
-    if (m.name == "rcp") return Gpu<reciprocal<F>>::operation(modifiers);
+    if (m.name == "div") return Gpu<quotient<F>, twiceQuotient>::operation(modifiers);
+    if (m.name == "rcp") {
+      m.take("ftz");  // ptxas takes it for f64 too, and ignores it.
+      return Gpu<reciprocal<F>, twiceReciprocal>::operation(modifiers);
+    }
     if (m.name == "sqrt") return Gpu<root<F>>::operation(modifiers);
   }
 
   modifiers.sat = kSingle && m.take("sat");
   if (m.name == "add") return Gpu<sum<F>>::operation(modifiers);
   if (m.name == "sub") return Gpu<difference<F>>::operation(modifiers);
-  if (m.name == "mul") return Gpu<product<F>>::operation(modifiers);
-  if (rounding && (m.name == "fma" || m.name == "mad")) return Gpu<fused<F>>::operation(modifiers);
+  if (m.name == "mul") return Gpu<product<F>, twiceProduct>::operation(modifiers);
+  if (rounding && (m.name == "fma" || m.name == "mad"))
+    return Gpu<fused<F>, twiceFused>::operation(modifiers);
   return std::nullopt;
 }
 

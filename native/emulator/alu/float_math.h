@@ -57,11 +57,11 @@ inline float canonical(float x) { return choose(isNan(x), bitCast<float>(0x7ffff
 
 inline double quieted(double nan) { return bitCast<double>(bitsOf(nan) | uint64_t{1} << 51); }
 
-// An f64 operation passes on the first of its NaN operands, and otherwise makes a negative one.
+// An f64 operation passes on one of its NaN operands, and otherwise makes a negative one.
 template <class... Operands>
-double withNanOf(double result, Operands... lastToFirst) {
+double withNanOf(double result, Operands... operands) {
   double nan = bitCast<double>(uint64_t{0xfff8} << 48);
-  ((nan = choose(isNan(lastToFirst), lastToFirst, nan)), ...);
+  ((nan = choose(isNan(operands), operands, nan)), ...);
   return choose(isNan(result), quieted(nan), result);
 }
 

@@ -1,7 +1,6 @@
 // Arithmetic on f16 and bf16, alone or in pairs. A float has more than twice their precision, so a
 // sum or a product may be rounded to float first.
 #include "emulator/alu/families.h"
-#include "emulator/alu/float_format.h"
 #include "emulator/alu/half_math.h"
 #include "emulator/alu/lanes.h"
 
@@ -51,9 +50,10 @@ float clamped(float x, Modifiers m) {
   return blend(m.mask(kSat), saturate(x), blend(m.mask(kRelu) & negative, 0.0f, x));
 }
 
-// Only f16 has .ftz.
-uint32_t flushed(uint32_t half, Modifiers m) {
-  return half & ~(maskIfBelow(half & 0x7fff, 0x400u) & m.mask(kFtz) & 0x7fff);
+// Only f16 has .ftz. It flushes what is below the normal range after rounding to 11 bits.
+float flushed(float x, Modifiers m) {
+  const uint32_t tiny = maskIfBelow(magnitudeOf(x), bitsOf(F16::kLeastNormal) - 0x1000);
+  return blend(tiny & m.mask(kFtz), std::copysign(0.0f, x), x);
 }
 
 template <class>
@@ -65,25 +65,13 @@ struct InHalves;
 template <class Half, class... Floats, float (*F)(Modifiers, Floats...)>
 struct InHalves<Half, F> {
   static uint32_t one(Register<Floats>... halves, Modifiers m) {
-    return flushed(Half::encode(clamped(F(m, Half::decode(flushed(halves, m))...), m)), m);
+    return Half::encode(clamped(flushed(F(m, flushed(Half::decode(halves), m)...), m), m));
   }
 
   static uint32_t lane(Register<Floats>... registers, Modifiers m) {
     return one(registers..., m) | (one(registers >> 16 ..., m) << 16 & m.mask(kPair));
   }
 };
-
-template <Rounding kRounding>
-uint32_t directedFused(uint32_t a, uint32_t b, uint32_t c, Modifiers m) {
-  const auto one = [&](uint32_t x, uint32_t y, uint32_t z) {
-    // Terms that cancel give -0 when rounding down.
-    const float sign = kRounding == Rounding::down ? -1 : 1;
-    const float result =
-        sign * fusedToOdd(sign * Bf16::decode(x), Bf16::decode(y), sign * Bf16::decode(z));
-    return kBf16.encode(clamped(result, m), kRounding);
-  };
-  return onHalves(m.mask(kPair), one, a, b, c);
-}
 
 template <class Half>
 Found findOfType(Mnemonic& m, Modifiers modifiers) {
@@ -103,13 +91,8 @@ Found findOfType(Mnemonic& m, Modifiers modifiers) {
   if (m.name == "add") return vectorised<InHalves<Half, sum>::lane>(modifiers);
   if (m.name == "sub") return vectorised<InHalves<Half, difference>::lane>(modifiers);
   if (m.name == "mul") return vectorised<InHalves<Half, product>::lane>(modifiers);
-  if (m.name != "fma") return std::nullopt;
   modifiers.set(kRelu, !sat && m.take("relu"));
-  if (nearest) return vectorised<InHalves<Half, fused>::lane>(modifiers);
-  if (kIsF16) return std::nullopt;
-  if (m.take("rz")) return laneByLane<directedFused<Rounding::zero>>(modifiers);
-  if (m.take("rm")) return laneByLane<directedFused<Rounding::down>>(modifiers);
-  if (m.take("rp")) return laneByLane<directedFused<Rounding::up>>(modifiers);
+  if (m.name == "fma" && nearest) return vectorised<InHalves<Half, fused>::lane>(modifiers);
   return std::nullopt;
 }
 

@@ -1,4 +1,8 @@
 // The scalar video instructions: arithmetic on a byte, a half or the whole of each register.
+//
+// sm_90 has no such instructions, and the sequences that ptxas puts in their place depart from the
+// PTX manual in corners. This file gives what the GPU gives, and marks each departure with
+// "ptxas:".
 #include <algorithm>
 
 #include "emulator/alu/families.h"
@@ -50,30 +54,45 @@ int64_t primary(int64_t a, int64_t b, Video v) {
   }
 }
 
+int64_t saturated(int64_t x, Video v) {
+  const int64_t clamped = clampToBits(x, widthOfPart(v.dPart), v.dSigned);
+  // ptxas: in a byte or a half, a negative result counts as too large.
+  if (v.dPart != kWhole) return x < 0 ? lowBits(widthOfPart(v.dPart) - v.dSigned) : clamped;
+  // ptxas: an unsigned sum or difference has no upper limit.
+  return !v.dSigned && v.primary <= kDistance ? maximum<int64_t>(x, 0) : clamped;
+}
+
+uint32_t merged(uint32_t result, uint32_t c, unsigned part) {
+  const auto field = static_cast<uint32_t>(lowBits(widthOfPart(part)) << startOfPart(part));
+  // ptxas: .h1 gets the upper half of the result.
+  return (c & ~field) | ((widthOfPart(part) == 8 ? result << startOfPart(part) : result) & field);
+}
+
 uint32_t ternary(uint32_t a, uint32_t b, uint32_t c, Video v) {
   int64_t result = primary(partOf(a, v.aPart, v.aSigned), partOf(b, v.bPart, v.bSigned), v);
-  if (v.sat) result = clampToBits(result, widthOfPart(v.dPart), v.dSigned);
-  const int64_t other = extend(c, 32, v.dSigned);
-  if (v.secondary == kThenAdd) return static_cast<uint32_t>(result + other);
-  if (v.secondary == kThenMin) return static_cast<uint32_t>(minimum(result, other));
-  if (v.secondary == kThenMax) return static_cast<uint32_t>(maximum(result, other));
-  const auto field = static_cast<uint32_t>(lowBits(widthOfPart(v.dPart)) << startOfPart(v.dPart));
-  return (c & ~field) | (static_cast<uint32_t>(result) << startOfPart(v.dPart) & field);
+  if (v.sat) result = saturated(result, v);
+  if (v.secondary == kMerge) return merged(static_cast<uint32_t>(result), c, v.dPart);
+  if (v.secondary == kThenAdd) return static_cast<uint32_t>(result) + c;
+
+  // ptxas: a sum or a difference is cut to a signed word before it is compared.
+  if (v.primary <= kSubtract) result = extend(result, 32, true);
+  const bool less = v.dSigned ? result < extend(c, 32, true) : static_cast<uint64_t>(result) < c;
+  return less == (v.secondary == kThenMin) ? static_cast<uint32_t>(result) : c;
 }
 
 uint32_t binary(uint32_t a, uint32_t b, Video v) { return ternary(a, b, 0, v); }
 
 uint32_t multiplyAdd(uint32_t a, uint32_t b, uint32_t c, Video v) {
   const bool isSigned = v.aSigned || v.bSigned || v.negateProduct || v.negateAddend;
-  const uint64_t product =
-      multiply<uint64_t>(partOf(a, v.aPart, v.aSigned), partOf(b, v.bPart, v.bSigned));
-  const uint64_t addend = extend(c, 32, isSigned);
+  // ptxas: all three operands are signed words, whatever their types.
+  const uint64_t product = extend(partOf(a, v.aPart, v.aSigned), 32, true) *
+                           extend(partOf(b, v.bPart, v.bSigned), 32, true);
+  const uint64_t addend = extend(c, 32, true);
   const uint64_t sum = (v.negateProduct ? 0 - product : product) +
                        (v.negateAddend ? 0 - addend : addend) + v.plusOne;
   if (!v.sat) return static_cast<uint32_t>(sum >> v.scale);
-  return static_cast<uint32_t>(isSigned
-                                   ? clampToBits(static_cast<int64_t>(sum) >> v.scale, 32, true)
-                                   : minimum(sum >> v.scale, lowBits(32)));
+  const int64_t scaled = isSigned ? static_cast<int64_t>(sum) >> v.scale : sum >> v.scale;
+  return static_cast<uint32_t>(clampToBits(scaled, 32, isSigned));
 }
 
 bool readSelectors(Mnemonic& m, Video& v) {
@@ -106,7 +125,7 @@ Found findVideo(Mnemonic& m) {
   Video v{};
   v.primary = name - kNames;
 
-  const Type d = v.primary == kSet ? Type::u32 : m.takeType(), a = m.takeType(), b = m.takeType();
+  const Type d = v.primary == kSet ? m.type() : m.takeType(), a = m.takeType(), b = m.takeType();
   if (!isWord(d) || !isWord(a) || !isWord(b) || !readSelectors(m, v)) return std::nullopt;
   v.dSigned = isSigned(d);
   v.aSigned = isSigned(a);
