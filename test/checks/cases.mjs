@@ -4,7 +4,8 @@
 //   // grid=4 block=64 shared=256 cooperative finds=race
 //
 // The findings must point at every line of the case that ends in `// here`, and at no other line
-// but those that end in `// there`, in helpers or beside the point.
+// but those that end in `// there`, in helpers or beside the point. A case marked `optimised` is
+// left out of debug builds, where calls hide what tells its flags from its data.
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { open, u32 } from 'warpkit';
@@ -32,6 +33,7 @@ function casesIn(source) {
       name: /\((\w+)\)/.exec(lines[start])[1],
       config: { grid: +grid, block: +block, sharedBytes: +shared, cooperative: 'cooperative' in settings },
       finds,
+      optimised: 'optimised' in settings,
       required,
       allowed: [...required, ...marked('there')],
     };
@@ -49,8 +51,9 @@ export async function runCases(t, name, options) {
   const gpu = emulatorFor(t);
   const path = fileURLToPath(new URL(`kernels/${name}`, import.meta.url));
   const module = await gpu.compileFile(path, options);
+  const cases = casesIn(readFileSync(path, 'utf8')).filter(({ optimised }) => !(optimised && options?.debug));
   const input = gpu.upload(randomWords());
-  for (const { name, config, finds, required, allowed } of casesIn(readFileSync(path, 'utf8'))) {
+  for (const { name, config, finds, required, allowed } of cases) {
     const output = gpu.zeros(u32, OUTPUT_WORDS);
     const { findings } = await module.kernel(name).inspect(config, input, output);
     const lines = findings.flatMap(({ line, other }) => (other ? [line, other.line] : [line]));

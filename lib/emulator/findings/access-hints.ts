@@ -4,21 +4,22 @@
  */
 import type { FunctionDefinition, Instruction } from '../../ptx/syntax.js';
 import { computedBytes, widthOf } from './computed-bytes.js';
+import { mayBeSpeculated } from './speculation.js';
 import { namesIn, ValueFlow, type Step } from './value-flow.js';
 
-const READS_DATA = 1;
+const IS_DATA = 1;
 const GUESSES_FOR_ATOMIC = 2;
 const ONLY_READS = 4;
 const PART_OF_COPY = 8;
-const OVERWRITES = 16;
+const NEEDS_NO_VALUE = 16;
 const PARAMETER_SHIFT = 5;
 const MAX_PARAMETERS = 2 ** 11 - 1;
 const COMPUTED_SHIFT = 16;
 
 const opcodeOf = (step: Step): string => step.instruction.opcode;
 const isVolatile = (step: Step): boolean => opcodeOf(step).includes('.volatile');
+const isVolatileSharedStore = (step: Step): boolean => opcodeOf(step).startsWith('st.volatile.shared');
 const inputNames = (step: Step): string[] => step.inputs.flatMap(namesIn);
-const addressKey = ({ address }: Step): string => `${address?.base}+${address?.offset}`;
 
 function lineKey({ instruction: { location } }: Step): string {
   return `${location?.file}:${location?.line}`;
@@ -44,7 +45,7 @@ function volatileData(flow: ValueFlow, loads: readonly Step[]): Step[] {
   const candidates = loads.filter(isVolatile);
   if (candidates.length === 0) return [];
   const tested = testedRegisters(flow);
-  const stores = flow.steps.filter((step) => opcodeOf(step).startsWith('st.volatile.shared'));
+  const stores = flow.steps.filter(isVolatileSharedStore);
   const storedAgain = flow.sourcesOf(stores.flatMap(inputNames), () => true);
   // The compiler may copy a loop's first test out of the loop.
   const loopLines = new Set(candidates.filter(({ inLoop }) => inLoop).map(lineKey));
@@ -66,13 +67,13 @@ function guesses(flow: ValueFlow, loads: readonly Step[]): Step[] {
     swaps.flatMap(({ inputs }) => namesIn(inputs.at(0))),
     ({ verb }) => verb === 'mov' || verb === 'cvt',
   );
-  const lastAtomicAt = new Map(atomics.map((step) => [addressKey(step), step.instruction.ptxLine]));
+  const lastAtomicAt = new Map(atomics.map((step) => [flow.addressOf(step), step.instruction.ptxLine]));
   const onlyCompared = (name: string): boolean =>
     flow.usersOf(name).every(({ verb }) => verb === 'setp' || verb === 'and');
   return loads.filter(
     (load) =>
       load.results.some((name) => compared.has(name)) ||
-      (load.instruction.ptxLine < (lastAtomicAt.get(addressKey(load)) ?? 0) &&
+      (load.instruction.ptxLine < (lastAtomicAt.get(flow.addressOf(load)) ?? 0) &&
         load.results.every(onlyCompared)),
   );
 }
@@ -96,7 +97,7 @@ function setsBitField(load: Step, flow: ValueFlow): boolean {
   for (let depth = 0; depth < 16 && (step?.verb === 'and' || step?.verb === 'or'); depth++) {
     step = onlyUser(step);
   }
-  return step?.verb === 'st' && addressKey(step) === addressKey(load);
+  return step?.verb === 'st' && flow.addressOf(step) === flow.addressOf(load);
 }
 
 function changesNothing(step: Step): boolean {
@@ -153,13 +154,21 @@ export function accessHints(definition: FunctionDefinition): Map<Instruction, nu
   const mark = (steps: readonly Step[], bits: number): void => {
     for (const { instruction } of steps) hints.set(instruction, ((hints.get(instruction) ?? 0) | bits) >>> 0);
   };
-  mark(volatileData(flow, loads), READS_DATA);
+  const data = volatileData(flow, loads);
+  mark(data, IS_DATA);
+  // Where nothing could be waiting for them, volatile stores to shared memory are no flags either.
+  const mayWait =
+    loads.filter((load) => /\.(volatile|relaxed|acquire)/.test(opcodeOf(load))).length > data.length ||
+    flow.steps.some(({ verb }) => /^(atom|call|fence|membar)$/.test(verb));
+  if (definition.isKernel && !mayWait) mark(accesses.filter(isVolatileSharedStore), IS_DATA);
   mark(guesses(flow, loads), GUESSES_FOR_ATOMIC);
   mark(atomics.filter((step) => changesNothing(step) && !isUnused(step)), ONLY_READS);
   mark(partsOfCopies(loads), PART_OF_COPY);
-  mark(atomics.filter((step) => opcodeOf(step).includes('.exch.') && isUnused(step)), OVERWRITES);
-  mark(loads.filter((load) => setsBitField(load, flow)), OVERWRITES);
   const computed = computedBytes(flow);
+  const exchanges = atomics.filter((step) => opcodeOf(step).includes('.exch.'));
+  mark(exchanges.filter(({ results }) => !computed.has(results[0])), NEEDS_NO_VALUE);
+  mark(loads.filter((load) => mayBeSpeculated(load, flow)), NEEDS_NO_VALUE);
+  mark(loads.filter((load) => setsBitField(load, flow)), NEEDS_NO_VALUE);
   for (const load of loads) {
     const width = widthOf(opcodeOf(load));
     for (const [element, name] of load.results.entries()) {

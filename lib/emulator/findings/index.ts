@@ -8,7 +8,7 @@ import type { LoweredKernel, LoweredModule } from '../lower/lowered-module.js';
 import { wordOutsideWindow, wordUnwritten } from './access-wording.js';
 import { Scene, type Draft } from './draft.js';
 import { wordBarrierMismatch, wordFault } from './fault-wording.js';
-import { isPadding } from './padding.js';
+import { isHarmless } from './harmless-reads.js';
 import { Places } from './places.js';
 import { isRead, wordRace } from './race-wording.js';
 import type { Party, RawFinding, RawResult } from './raw-result.js';
@@ -33,9 +33,7 @@ function word(finding: RawFinding, scene: Scene): Draft | undefined {
     case 'copy-in-flight':
       return wordRace(finding, scene);
     case 'unwritten':
-      return scene.places.holding(finding).some((place) => isPadding(finding, place))
-        ? undefined
-        : wordUnwritten(finding, scene);
+      return isHarmless(finding, scene) ? undefined : wordUnwritten(finding, scene);
     case 'outside-window':
       return wordOutsideWindow(finding, scene);
     case 'barrier-mismatch':

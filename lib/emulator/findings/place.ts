@@ -56,13 +56,14 @@ function byteRange(offset: number, bytes: number): string {
 export function nameAt(place: Place, address: number, bytes: number): string {
   const { name, shape } = place;
   const offset = address - place.address;
+  const stem = name.includes(' ') ? `(${name})` : name;
   if (!shape || (shape.dimensions.length === 0 && (offset < 0 || offset >= place.bytes))) {
     return `${byteRange(offset, bytes)} of ${name}`;
   }
   const { type, itemBytes, dimensions } = shape;
   const itemName = (item: number): string => {
     const indices = dimensions.length === 0 ? [] : indicesOf(item, dimensions);
-    return name + (place.isTile ? `(${indices.join(', ')})` : indices.map((i) => `[${i}]`).join(''));
+    return stem + (place.isTile ? `(${indices.join(', ')})` : indices.map((i) => `[${i}]`).join(''));
   };
   const first = Math.floor(offset / itemBytes);
   const last = Math.floor((offset + Math.max(bytes, 1) - 1) / itemBytes);

@@ -54,6 +54,12 @@ export class SourceMap {
     return { file, line, callers: distinct.slice(1) };
   }
 
+  /** The files of library code that the instruction is in, or was called through. */
+  libraryFilesOf(path: Path): string[] {
+    const files = path.flatMap((pc) => this.#linesOf(pc)).map(({ file }) => file);
+    return files.filter((file) => !this.#isUsers(file));
+  }
+
   opcodeOf(path: Path): string {
     return this.#lowered.originOf(path[0]).opcode;
   }

@@ -67,11 +67,15 @@ function sliceOf(load: Step, flow: ValueFlow): Slice | undefined {
 
 /** Moves the slice down to its first select, where the condition is known, if nothing is in the way. */
 function sink(body: Statement[], start: number, slice: Slice): void {
+  const nearby = body.slice(start, start + MAX_STEPS);
+  const end = nearby.findIndex(({ kind }) => kind !== 'instruction');
+  const straight = (end < 0 ? nearby : nearby.slice(0, end)) as Instruction[];
+  if (![...slice.exits, ...slice.steps].every((step) => straight.includes(step))) return;
+
   const moved: Instruction[] = [];
   const passed: Instruction[] = [];
   const inputs = new Set<string>();
-  for (const statement of body.slice(start, start + MAX_STEPS)) {
-    if (statement.kind !== 'instruction') return;
+  for (const statement of straight) {
     if (slice.exits.has(statement)) {
       const [load, ...rest] = moved;
       const guarded = { ...load, guard: slice.condition };
@@ -89,6 +93,15 @@ function sink(body: Statement[], start: number, slice: Slice): void {
       return;
     }
   }
+}
+
+/** For a load that could not be given a condition, such as a vector with one for each element. */
+export function mayBeSpeculated(load: Step, flow: ValueFlow): boolean {
+  const isOnlySelected = (name: string): boolean => {
+    const users = flow.usersOf(name);
+    return users.length > 0 && users.every(({ verb }) => verb === 'selp');
+  };
+  return isCandidate(load.instruction) && load.results.some(isOnlySelected);
 }
 
 /** A body that computes the same. */

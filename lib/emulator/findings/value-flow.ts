@@ -1,5 +1,5 @@
 /** Where the values in a function's registers come from and go, whatever path it takes. */
-import type { Address, Instruction, Operand, Statement } from '../../ptx/syntax.js';
+import type { Address, Block, Instruction, Operand, Statement } from '../../ptx/syntax.js';
 
 /** An instruction, with its operands sorted by what it does with them. */
 export interface Step {
@@ -15,6 +15,8 @@ export interface Step {
 }
 
 const WITHOUT_RESULT = /^(st|red|bra|brx|call|cp|prefetch|nanosleep|wk:index)\b|^bar(?!.*\.red)/;
+
+const RECIPE_DEPTH = 6;
 
 export function namesIn(operand: Operand | undefined): string[] {
   if (operand?.kind === 'name') return [operand.name];
@@ -34,6 +36,24 @@ function toStep(instruction: Instruction): Step {
   };
 }
 
+/** A debug build calls even `atomicCAS` and `__float_as_int`. This is the instruction meant. */
+function intrinsicIn({ body }: Block): Instruction | undefined {
+  const steps = body.flatMap((statement) => (statement.kind === 'instruction' ? toStep(statement) : []));
+  const call = steps.find(({ verb }) => verb === 'call');
+  const [callee = ''] = namesIn(call?.inputs.find(({ kind }) => kind === 'name'));
+  const result = steps.at(-1)?.instruction.operands.at(0);
+  const values = steps.filter(({ verb }) => verb === 'st').flatMap(({ inputs }) => inputs);
+  if (!call || result?.kind !== 'name') return undefined;
+  if (/^__[a-z]+_as_[a-z]+$/.test(callee)) {
+    return { ...call.instruction, opcode: 'mov.b64', operands: [result, ...values] };
+  }
+  const atomic = /^_Z\d+atomic(CAS|Min|Max|Or)P/.exec(callee)?.[1].toLowerCase();
+  if (atomic === undefined) return undefined;
+  const address: Address = { kind: 'address', base: namesIn(values.at(0)).at(0), offset: 0n };
+  const operands = [result, address, ...values.slice(1)];
+  return { ...call.instruction, opcode: `atom.${atomic}.b64`, operands };
+}
+
 function append<Value>(map: Map<string, Value[]>, key: string, value: Value): void {
   const values = map.get(key);
   if (values) values.push(value);
@@ -50,7 +70,10 @@ export class ValueFlow {
     const labels = new Map<string, number>();
     const loopEnds: number[] = [];
     const visit = (statement: Statement): void => {
-      if (statement.kind === 'block') statement.body.forEach(visit);
+      if (statement.kind === 'block') {
+        const intrinsic = intrinsicIn(statement);
+        (intrinsic ? [intrinsic] : statement.body).forEach(visit);
+      }
       if (statement.kind === 'label') labels.set(statement.name, this.steps.length);
       if (statement.kind !== 'instruction') return;
       const step = toStep(statement);
@@ -76,6 +99,22 @@ export class ValueFlow {
 
   usersOf(register: string): readonly Step[] {
     return this.#users.get(register) ?? [];
+  }
+
+  /** A text that is the same for two steps whose addresses are worked out in the same way. */
+  addressOf({ address }: Step): string {
+    return `${this.#recipeOf(address?.base ?? '', RECIPE_DEPTH)}+${address?.offset}`;
+  }
+
+  #recipeOf(register: string, depth: number): string {
+    const makers = this.makersOf(register);
+    if (makers.length !== 1 || depth === 0) return register;
+    const [{ verb, inputs }] = makers;
+    if (!/^(mov|cvta?|add|mul|shl)$/.test(verb)) return register;
+    const parts = inputs.map((input) =>
+      input.kind === 'integer' ? input.value : this.#recipeOf(namesIn(input).join(), depth - 1),
+    );
+    return parts.length === 1 ? String(parts[0]) : `${verb}(${parts.join()})`;
   }
 
   /** These registers, and all that go into them by steps that `passes` allows. */

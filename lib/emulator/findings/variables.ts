@@ -64,13 +64,28 @@ function evaluate(expression: string, source: string, depth = 0): number {
   return expression.split('+').reduce((sum, term) => sum + product(term), 0);
 }
 
+/** The bodies of the functions that the variable could belong to, or else the whole source. */
+function scopeOf(symbol: string, source: string): string {
+  const [, length, rest] = /_ZZ(\d+)(\w+)/.exec(symbol) ?? ['', '0', ''];
+  const heads = new RegExp(`\\b${rest.slice(0, Number(length))}\\b[^;{}]*\\{`, 'g');
+  const bodies = (rest ? [...source.matchAll(heads)] : []).map((head) => {
+    const start = head.index + head[0].length;
+    let end = start;
+    for (let depth = 1; depth > 0 && end < source.length; end++) {
+      depth += Number(source[end] === '{') - Number(source[end] === '}');
+    }
+    return source.slice(start, end);
+  });
+  return bodies.length > 0 ? bodies.join('') : source;
+}
+
 interface Declaration {
   readonly type: string;
   readonly dimensions: readonly number[];
 }
 
-function* declarationsOf(name: string, source: string): Generator<Declaration> {
-  for (const statement of source.replace(/^[ \t]*#.*/gm, '').split(/[;{}]/)) {
+function* declarationsOf(name: string, scope: string, source: string): Generator<Declaration> {
+  for (const statement of scope.replace(/^[ \t]*#.*/gm, '').split(/[;{}]/)) {
     if (!/__(shared|device|constant|managed)__/.test(statement)) continue;
     const bare = statement.replace(QUALIFIERS, ' ').replace(/<[^]*>/, '_').split('=')[0];
     let type: string | undefined;
@@ -127,7 +142,8 @@ export class Variables {
   #find(symbol: string, bytes: number): Shape | undefined {
     const name = variableName(symbol).replace(/.*::/, '');
     const shapes = [...this.#module.sources.values()]
-      .flatMap((source) => [...declarationsOf(name, withoutComments(source))])
+      .map(withoutComments)
+      .flatMap((source) => [...declarationsOf(name, scopeOf(symbol, source), source)])
       .map(({ type, dimensions }) => fit(typeNamed(type, this.#module), dimensions, bytes))
       .filter((shape) => shape !== undefined);
     // Several functions may use the name, and a wrong shape is worse than none.

@@ -29,9 +29,10 @@ Role roleOf(const Access& access) {
   switch (access.kind) {
     case AccessKind::kLoad:
       if (isWeak) return hints.guessesForAtomic() ? Role::kAtomicRead : Role::kRead;
-      return isVolatile && hints.readsData() ? Role::kVolatileRead : Role::kAtomicRead;
+      return isVolatile && hints.isData() ? Role::kVolatileRead : Role::kAtomicRead;
     case AccessKind::kStore:
-      return isWeak ? Role::kWrite : isVolatile ? Role::kVolatileWrite : Role::kAtomicWrite;
+      if (isWeak || hints.isData()) return Role::kWrite;
+      return isVolatile ? Role::kVolatileWrite : Role::kAtomicWrite;
     default:
       return hints.onlyReads() ? Role::kAtomicRead : Role::kUpdate;
   }
@@ -47,7 +48,7 @@ uint8_t flagsOf(const Access& access) {
 }
 
 bool needsValue(const Access& access) {
-  return access.kind != AccessKind::kStore && !Hints(access.hints).overwrites();
+  return access.kind != AccessKind::kStore && !Hints(access.hints).needsNoValue();
 }
 
 void take(Record& record, const Footprint& footprint) {
@@ -103,6 +104,7 @@ void BlockChecker::access(const Access& access) {
               pattern,
               {0, order_.now(), 0, block_, site, static_cast<uint8_t>(access.warp), 0,
                roleOf(access), flagsOf(access)}};
+  if (event.record.role != Role::kAtomicRead) progress_[access.warp]++;
   if (access.space == Space::kShared) {
     checkShared(event);
   } else {
@@ -242,7 +244,7 @@ void BlockChecker::signal(const Event& event, Signals& signals, Reach reach, uin
 
   if (!writes(role)) {
     for (const unsigned lane : Bits(lanes)) {
-      order_.acquire(warp, laneBit(lane), signal.wait(partyOf(lane), event.access.mbarrier));
+      order_.acquire(warp, laneBit(lane), event.access.mbarrier ? signal.pass(partyOf(lane)) : signal.poll(partyOf(lane), progress_[warp]));
     }
   } else if (role == Role::kUpdate) {
     for (const unsigned lane : Bits(lanes)) signal.count(partyOf(lane));

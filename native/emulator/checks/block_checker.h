@@ -52,6 +52,7 @@ class BlockChecker final : public BlockObserver {
   std::unordered_map<uint64_t, std::vector<Record>> copiesInFlight_;
 
   Signals signals_;  // What was released to the block alone, in shared or in global memory.
+  std::array<uint32_t, 32> progress_{};  // For each warp, its accesses other than polls.
   std::optional<Party> firstAtBarrier_;
   uint32_t barrierPc_ = 0;
   std::map<Path, SiteId> knownPaths_;

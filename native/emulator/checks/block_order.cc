@@ -16,7 +16,7 @@ BlockOrder::BlockOrder(unsigned threads)
 void BlockOrder::begin(uint32_t block) {
   block_ = block;
   lastBarrier_ = ++now_;
-  hasFenced_ = false;
+  hasFenced_ = someHaveExited_ = false;
   common_ = commonPast_ = {};
   commonFenced_ = {};
   barriers_ = {};
@@ -77,7 +77,9 @@ void BlockOrder::arrive(unsigned barrier, unsigned warp, LaneMask lanes) {
 
 void BlockOrder::releaseBarrier(unsigned barrier, const LaneMask* waiting, bool wholeBlock) {
   Knowledge& met = barriers_[barrier];
-  if (!wholeBlock) {
+  // Threads that have exited count as having met __syncthreads, but no barrier for chosen warps.
+  const bool isForAll = wholeBlock && !met.seen && (barrier == 0 || !someHaveExited_);
+  if (!isForAll) {
     for (unsigned warp = 0; warp < warps_.size(); warp++) {
       if (waiting[warp]) arrive(barrier, warp, waiting[warp]);
     }

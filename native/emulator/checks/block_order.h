@@ -23,7 +23,10 @@ class BlockOrder {
   explicit BlockOrder(unsigned threads);
 
   void begin(uint32_t block);
-  void exit(unsigned warp, LaneMask lanes) { warps_[warp].live &= ~lanes; }
+  void exit(unsigned warp, LaneMask lanes) {
+    warps_[warp].live &= ~lanes;
+    someHaveExited_ = true;
+  }
 
   Time now() const { return now_; }
   // What the block did before this time precedes all of its threads.
@@ -88,6 +91,7 @@ class BlockOrder {
   Time now_ = 0;  // It runs on from one block to the next.
   Time lastBarrier_ = 0;
   bool hasFenced_ = false;
+  bool someHaveExited_ = false;
   Clock common_;  // Seen by all the threads.
   std::array<Clock, kReaches> commonFenced_;
   Clock commonPast_;  // common_ with the block's own entry, made on demand.

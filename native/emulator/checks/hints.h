@@ -10,16 +10,16 @@ class Hints {
  public:
   explicit Hints(uint32_t bits) : bits_(bits) {}
 
-  // A volatile load whose value is computed with, and not tested as a flag would be.
-  bool readsData() const { return bits_ & 1; }
+  // A volatile access to data, as opposed to a flag.
+  bool isData() const { return bits_ & 1; }
   // A plain load that only guesses the value for an atomic which follows, as in a CAS loop.
   bool guessesForAtomic() const { return bits_ & 2; }
   // An atomic that changes nothing, such as atomicAdd(p, 0).
   bool onlyReads() const { return bits_ & 4; }
   // One of several loads that copy an object.
   bool isPartOfCopy() const { return bits_ & 8; }
-  // It reads only to write: an exchange whose result is unused, or the setting of a bit field.
-  bool overwrites() const { return bits_ & 16; }
+  // It may read what nothing wrote, as an exchange or the setting of a bit field does.
+  bool needsNoValue() const { return bits_ & 16; }
 
   // The kernel parameter from which the address is derived.
   std::optional<unsigned> parameter() const {

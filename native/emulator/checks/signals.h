@@ -26,24 +26,26 @@ class Signal {
     Member& member = entry->second;
     if (!isNew && !member.hasWaited) return stopBeingBarrier();
     if (!isNew && member.round == round_) endRound();
-    member = {round_, false};
+    member = {round_, false, 0};
   }
 
-  // `endsRound`: the wait is known to have succeeded.
-  const Clock& wait(Party party, bool endsRound) {
-    if (!isBarrier_) return all_;
-    const auto entry = parties_.find(party);
-    if (entry == parties_.end()) {
-      stopBeingBarrier();
-      return all_;
-    }
-    Member& member = entry->second;
-    if (endsRound && member.round == round_) endRound();
-    member.hasWaited = true;
-    if (member.round + 1 != round_) return all_;
-    // If the thread has to ask again, that round was not enough.
-    member.round = kServed;
-    return lastRound_;
+  // `progress` stays the same for as long as the thread does nothing but poll.
+  const Clock& poll(Party party, uint32_t progress) {
+    Member* member = find(party);
+    if (!member) return all_;
+    const bool spins = member->hasWaited && member->progress == progress;
+    member->hasWaited = true;
+    member->progress = progress;
+    return spins ? serve(*member) : all_;
+  }
+
+  // A wait that is known to have succeeded.
+  const Clock& pass(Party party) {
+    Member* member = find(party);
+    if (!member) return all_;
+    if (member->round == round_) endRound();
+    member->hasWaited = true;
+    return serve(*member);
   }
 
   void stopBeingBarrier() {
@@ -61,7 +63,23 @@ class Signal {
   struct Member {
     uint64_t round;
     bool hasWaited;
+    uint32_t progress;
   };
+
+  // A barrier has no waiter that has not counted.
+  Member* find(Party party) {
+    const auto entry = parties_.find(party);
+    if (entry != parties_.end()) return &entry->second;
+    stopBeingBarrier();
+    return nullptr;
+  }
+
+  const Clock& serve(Member& member) {
+    if (member.round + 1 != round_) return all_;
+    // If the thread has to ask again, that round was not enough.
+    member.round = kServed;
+    return lastRound_;
+  }
 
   void endRound() {
     lastRound_ = all_;

@@ -50,7 +50,7 @@ CASE(volatile_warp_sum) {
   if (t == 0) out[0] = s[0];
 }
 
-// block=32 finds=race
+// block=32 optimised finds=race
 CASE(volatile_warp_maximum) {
   __shared__ volatile unsigned s[64];
   unsigned best = in[t];
@@ -383,3 +383,76 @@ CASE(read_only_by_the_other_warp) {
   const unsigned own = in[t];
   out[t] = t < 32 ? own : first;  // here
 }
+
+// block=64 optimised finds=race
+CASE(volatile_stores_of_different_values) {
+  __shared__ volatile unsigned s[8];
+  s[t % 8] = in[t];  // here
+  __syncthreads();
+  out[t] = s[t % 8];
+}
+
+// block=64 finds=race
+CASE(volatile_in_place_of_a_barrier) {
+  __shared__ volatile unsigned s[64];
+  s[t] = in[t];        // here
+  out[t] = s[63 - t];  // here
+}
+
+// block=64 finds=race
+CASE(broadcast_with_no_barrier) {
+  __shared__ unsigned first;
+  if (t == 0) first = in[0];  // here
+  out[t] = first + t;         // here
+}
+
+// block=64 finds=race
+CASE(flag_cleared_while_others_test_it) {
+  __shared__ bool changed;
+  unsigned value = in[t] % 4;
+  do {
+    if (t == 0) changed = false;  // here
+    __syncthreads();
+    if (value > 0) value--, changed = true;
+    __syncthreads();
+  } while (changed);  // here
+  out[t] = value;
+}
+
+// block=128
+CASE(bitonic_sort) {
+  __shared__ unsigned s[128];
+  s[t] = in[t];
+  for (unsigned size = 2; size <= 128; size *= 2) {
+    for (unsigned step = size / 2; step > 0; step /= 2) {
+      __syncthreads();
+      const unsigned other = t ^ step;
+      if (other > t && (s[t] > s[other]) == !(t & size)) {
+        const unsigned own = s[t];
+        s[t] = s[other], s[other] = own;
+      }
+    }
+  }
+  __syncthreads();
+  out[t] = s[t];
+}
+
+template <bool kSecondBarrier>
+__device__ void multiply(const unsigned* in, unsigned* out) {
+  __shared__ unsigned a[16][16], b[16][16];
+  const unsigned x = t % 16, y = t / 16;
+  unsigned sum = 0;
+  for (int tile = 0; tile < 3; tile++) {
+    a[y][x] = in[y * 48 + tile * 16 + x], b[y][x] = in[(tile * 16 + y) * 16 + x];  // there
+    __syncthreads();
+    for (int k = 0; k < 16; k++) sum += a[y][k] * b[k][x];  // there
+    if (kSecondBarrier) __syncthreads();
+  }
+  out[gid] = sum;
+}
+
+// grid=2 block=256
+CASE(tiled_product) { multiply<true>(in, out); }
+
+// grid=2 block=256 finds=race
+CASE(tiled_product_with_one_barrier) { multiply<false>(in, out); }

@@ -382,7 +382,7 @@ CASE(own_grid_barrier) {
   }
 }
 
-// grid=4 block=64 cooperative finds=race
+// grid=4 block=64 cooperative optimised finds=race
 CASE(own_grid_barrier_left_out) {
   unsigned rounds = 0;
   sync_blocks(out, rounds);
@@ -405,4 +405,62 @@ CASE(heap_blocks_used_in_turn) {
   for (int i = 0; i < 4; i++) own[i] = in[gid + i];
   out[gid] = own[in[gid] % 4];
   free(own);
+}
+
+// Each node is finished by whichever of its two children gets there second.
+// grid=8 block=32
+CASE(tree_climbed_from_its_leaves) {
+  unsigned *visits = out, *sums = out + 256;
+  unsigned node = 256 + gid;
+  sums[node] = in[gid];
+  for (node /= 2; node > 0; node /= 2) {
+    __threadfence();
+    if (atomicAdd(visits + node, 1) == 0) return;
+    sums[node] = sums[2 * node] + sums[2 * node + 1];
+  }
+}
+
+// grid=4 block=64 cooperative
+CASE(ring_between_blocks) {
+  volatile unsigned *written = out + 2 * (blockIdx.x / 2), *taken = written + 1;
+  unsigned* ring = out + 64 + 128 * (blockIdx.x / 2);
+  for (unsigned item = 0; item < 7; item++) {
+    unsigned* slot = ring + 64 * (item % 2);
+    if (t == 0 && blockIdx.x % 2 == 0) while (*taken + 2 <= item) __nanosleep(10);
+    if (t == 0 && blockIdx.x % 2 == 1) while (*written <= item) __nanosleep(10);
+    __syncthreads();
+    if (blockIdx.x % 2 == 0) {
+      slot[t] = in[64 * item + t];
+    } else {
+      out[512 + gid] += slot[63 - t];
+    }
+    __syncthreads();
+    if (t == 0) __threadfence(), *(blockIdx.x % 2 == 0 ? written : taken) = item + 1;
+  }
+}
+
+// grid=4 block=64
+CASE(list_built_by_exchanges) {
+  out[512 + gid] = in[gid];
+  __threadfence();
+  const unsigned next = atomicExch(out, gid + 1);
+  out[1024 + gid] = next == 0 ? 0 : out[512 + next - 1];
+}
+
+// grid=4 block=64 finds=race
+CASE(histogram_with_no_atomics) {
+  out[in[gid] % 200]++;  // here
+}
+
+// grid=64 block=32 finds=race
+CASE(one_pair_of_distant_blocks) {
+  out[gid == 2000 ? 17 : gid] = in[gid];  // here
+}
+
+// grid=4 block=32 finds=race
+CASE(total_read_while_others_add) {
+  atomicAdd(out, in[gid]);  // here
+  __threadfence();
+  __syncthreads();
+  if (t == 0) out[1 + blockIdx.x] = out[0];  // here
 }

@@ -137,7 +137,7 @@ CASE(warps_of_odd_sizes) {
 CASE(storage_reused_with_no_barrier) {
   using Reduce = cub::BlockReduce<unsigned, 128>;
   __shared__ Reduce::TempStorage storage;
-  const unsigned first = Reduce(storage).Sum(in[t]);         // here
+  const unsigned first = Reduce(storage).Sum(in[t]);         // there
   const unsigned second = Reduce(storage).Sum(in[128 + t]);  // here
   if (t == 0) out[0] = first ^ second;
 }

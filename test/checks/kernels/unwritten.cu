@@ -231,3 +231,25 @@ CASE(read_only_if_written) {
   for (unsigned warp = 1; warp < 4; warp++) sum += warp < warps ? sums[warp] : 0;
   out[t] = sum;
 }
+
+// block=64
+CASE(vector_read_only_where_written) {
+  __shared__ alignas(16) unsigned sums[4];
+  const unsigned warps = blockDim.x / 32;
+  if (lane == 0) sums[t / 32] = in[t];
+  __syncthreads();
+  unsigned sum = 0;
+  for (unsigned warp = 0; warp < 4; warp++) sum += warp < warps ? sums[warp] : 0;
+  out[t] = sum;
+}
+
+// block=64 finds=uninitialized
+CASE(read_for_one_warp_too_many) {
+  __shared__ unsigned sums[4];
+  const unsigned warps = blockDim.x / 32;
+  if (lane == 0) sums[t / 32] = in[t];
+  __syncthreads();
+  unsigned sum = 0;
+  for (unsigned warp = 0; warp < 4; warp++) sum += warp <= warps ? sums[warp] : 0;  // here
+  out[t] = sum;
+}
