@@ -22,6 +22,18 @@ size_t sharedLinesOf(const Launch& launch) {
   return (bytes + kLineBytes - 1) / kLineBytes;
 }
 
+// Variables beyond the kernel's own are in the reserved memory, which a GPU clears for each block.
+std::vector<ByteMask> zeroedBytesOf(const Kernel& kernel, size_t lines) {
+  std::vector<ByteMask> zeroed(lines);
+  for (const auto [offset, bytes] : kernel.sharedVariables) {
+    if (offset < kernel.staticSharedBytes) continue;
+    for (size_t at = offset; at < offset + bytes; at++) {
+      zeroed.at(at / kLineBytes) |= bitRun(at % kLineBytes, 1);
+    }
+  }
+  return zeroed;
+}
+
 Role roleOf(const Access& access) {
   const Hints hints(access.hints);
   const bool isWeak = access.ordering == Ordering::kWeak;
@@ -76,13 +88,13 @@ BlockChecker::BlockChecker(GridState& grid, Observations& observations)
       order_(static_cast<unsigned>(grid.launch.block.volume())),
       races_(order_, observations.findings),
       histories_(sharedLinesOf(grid.launch)),
-      written_(histories_.size()) {}
+      writtenAtStart_(zeroedBytesOf(*grid.launch.kernel, histories_.size())) {}
 
 void BlockChecker::beginBlock(uint64_t block, const BlockView& view) {
   block_ = static_cast<uint32_t>(block);
   view_ = &view;
   order_.begin(block_);
-  std::fill(written_.begin(), written_.end(), 0);
+  written_ = writtenAtStart_;
   if (!copiesInFlight_.empty()) copiesInFlight_.clear();
   if (!signals_.empty()) signals_.clear();
   firstAtBarrier_.reset();

@@ -48,6 +48,7 @@ class BlockChecker final : public BlockObserver {
 
   // By line of shared memory.
   std::vector<History> histories_;
+  const std::vector<ByteMask> writtenAtStart_;
   std::vector<ByteMask> written_;
   std::unordered_map<uint64_t, std::vector<Record>> copiesInFlight_;
 

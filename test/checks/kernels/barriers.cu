@@ -392,7 +392,7 @@ CASE(volatile_stores_of_different_values) {
   out[t] = s[t % 8];
 }
 
-// block=64 finds=race
+// block=64 optimised finds=race
 CASE(volatile_in_place_of_a_barrier) {
   __shared__ volatile unsigned s[64];
   s[t] = in[t];        // here
