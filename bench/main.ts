@@ -1,0 +1,41 @@
+// `npm run bench`, or `node dist/bench/main.js [suite…]`.
+import { cpus } from 'node:os';
+import { devices, open } from 'warpkit';
+import { formatFigure, type Suite } from './harness.js';
+
+const suites = [
+  'launch',
+  'startup',
+  'shared',
+  'transfer',
+  'algorithms',
+  'marshal',
+  'emulator',
+  'checks',
+  'testing',
+];
+
+async function measure(suite: Suite): Promise<string[]> {
+  if (!suite.needsGpu) return (await suite.run()).map(formatFigure);
+  if (!devices().some((device) => device.kind === 'cuda')) {
+    return ['  skipped: it measures a GPU, and there is none'];
+  }
+  using gpu = open({ device: 0 });
+  return (await suite.run(gpu)).map(formatFigure);
+}
+
+async function main(names: string[]): Promise<void> {
+  const unknown = names.find((name) => !suites.includes(name));
+  if (unknown) throw new Error(`No suite is named ${unknown}. There are: ${suites.join(', ')}.`);
+  const hardware = [`${cpus().length} x ${cpus()[0].model}`, ...devices().map(({ name }) => name)];
+  console.log(`Node ${process.version}; ${hardware.join('; ')}`);
+  for (const name of names.length > 0 ? names : suites) {
+    const { suite } = (await import(`./${name}.js`)) as { suite: Suite };
+    console.log([name, ...(await measure(suite))].join('\n'));
+  }
+}
+
+main(process.argv.slice(2)).catch((error: unknown) => {
+  console.error(error);
+  process.exitCode = 1;
+});

@@ -1,0 +1,92 @@
+// The floor: the same work as bench/launch.ts and bench/transfer.ts, in C++ on the driver API.
+#include <cuda.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+#include "../kernels/saxpy.cu"
+
+void check(int result) {
+  if (result == 0) return;
+  std::fprintf(stderr, "CUDA error %d\n", result);
+  std::exit(1);
+}
+
+// The median of what `work` takes, in seconds. `after` runs untimed.
+template <class Work, class After>
+double medianSeconds(int rounds, Work work, After after) {
+  std::vector<double> times;
+  for (int round = -1; round < rounds; round++) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    after();
+    if (round >= 0) times.push_back(taken.count());
+  }
+  std::sort(times.begin(), times.end());
+  return times[times.size() / 2];
+}
+
+void launches(CUstream stream) {
+  CUfunction function;
+  CUdeviceptr x, y;
+  float a = 2;
+  int n = 32;
+  check(cudaGetFuncBySymbol(&function, (const void*)saxpy));
+  check(cuMemAlloc(&x, 4 * n));
+  check(cuMemAlloc(&y, 4 * n));
+  void* arguments[] = {&y, &x, &a, &n};
+  const auto launch = [&] {
+    check(cuLaunchKernel(function, 1, 1, 1, 32, 1, 1, 0, stream, arguments, nullptr));
+  };
+  const auto wait = [&] { check(cuStreamSynchronize(stream)); };
+  const auto microseconds = [&](int count, auto work) {
+    const auto batch = [&] {
+      for (int i = 0; i < count; i++) work();
+    };
+    return 1e6 * medianSeconds(41, batch, wait) / count;
+  };
+
+  CUgraph recorded;
+  CUgraphExec graph;
+  check(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_RELAXED));
+  for (int i = 0; i < 100; i++) launch();
+  check(cuStreamEndCapture(stream, &recorded));
+  check(cuGraphInstantiateWithFlags(&graph, recorded, 0));
+
+  const double queued = microseconds(500, launch);
+  const double waited = microseconds(200, [&] { launch(), wait(); });
+  const double replayed = microseconds(10, [&] { check(cuGraphLaunch(graph, stream)), wait(); });
+  std::printf("{\"launch\": %f, \"run\": %f, \"graph\": %f}\n", queued, waited, replayed);
+}
+
+void transfers(CUstream stream) {
+  constexpr size_t kBytes = size_t{256} << 20;
+  std::vector<float> pageable(kBytes / 4);
+  for (size_t i = 0; i < pageable.size(); i++) pageable[i] = i;
+  void *device, *pinned;
+  check(cudaMalloc(&device, kBytes));
+  check(cudaMallocHost(&pinned, kBytes));
+  const auto rate = [&](void* to, void* from) {
+    const auto copy = [&] {
+      check(cudaMemcpyAsync(to, from, kBytes, cudaMemcpyDefault, stream));
+      check(cuStreamSynchronize(stream));
+    };
+    return kBytes / medianSeconds(9, copy, [] {}) / 1e9;
+  };
+  const double upload = rate(device, pageable.data()), download = rate(pageable.data(), device);
+  const double pinnedDownload = rate(pinned, device), pinnedUpload = rate(device, pinned);
+  std::printf("{\"upload\": %f, \"download\": %f, \"pinnedUpload\": %f, \"pinnedDownload\": %f}\n",
+              upload, download, pinnedUpload, pinnedDownload);
+}
+
+int main(int argc, char** argv) {
+  CUstream stream;
+  check(cudaSetDevice(0));
+  check(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+  (argc > 1 && std::string(argv[1]) == "transfer" ? transfers : launches)(stream);
+}
