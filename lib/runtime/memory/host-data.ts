@@ -23,6 +23,7 @@ export type Values<T extends Layout> =
 /** A typed array or host array that a copy reads or fills. It may be larger than one `Uint8Array`. */
 export class HostData {
   readonly byteLength: number;
+  private lost = false;
 
   private constructor(
     private readonly array: TypedArray | Uint8Array,
@@ -75,16 +76,21 @@ export class HostData {
     );
   }
 
-  /** The bytes `[from, to)` as they are now. JavaScript may have taken them away since we began. */
+  /** False once the array has been seen detached or shrunk, even if it then grows back. */
+  get intact(): boolean {
+    this.lost ||= this.array.byteLength < this.byteLength;
+    return !this.lost;
+  }
+
+  /** The bytes `[from, to)` as they are now. */
   slice(from: number, to: number): Uint8Array {
-    const { buffer, byteOffset, byteLength } = this.array;
-    if (byteLength < this.byteLength) {
+    if (!this.intact) {
       throw new WarpkitError(
         'ARGUMENT',
         'The array was detached or shrunk while it was being copied, so the copy is incomplete.',
       );
     }
-    return new Uint8Array(buffer, byteOffset + from, to - from);
+    return new Uint8Array(this.buffer, this.byteOffset + from, to - from);
   }
 }
 

@@ -112,6 +112,8 @@ export async function writeAsync(
     window,
     writes: true,
     interrupt() {
+      // With its source gone, the transfer fails by itself, and has no claim on the other work.
+      if (!data.intact) return;
       writeFrom(queue, window, data, done);
       done = bytes;
       queued = queue.end;

@@ -1,0 +1,54 @@
+// Which wait a finding reaches. What the checks find is tested in test/checks.
+import t from 'tap';
+import { u32 } from 'warpkit';
+import { coded, commonKernels, one, onGpu, openFor } from './support.mjs';
+
+const gpu = openFor(t, { device: 'emulator' });
+const { add, greet } = await commonKernels(gpu);
+const fault = { ...coded('KERNEL_FAULT', /kernel 'add'/), findings: [{ kind: 'out-of-bounds' }] };
+const overrun = (buffer, options) => [{ grid: 1, block: 2, ...options }, buffer, 2, 1];
+
+t.test('it rejects its own run, and no other wait', async (t) => {
+  const array = new Uint32Array(1);
+  const [failing, sync] = [add.run(...overrun(array)), gpu.sync()];
+  await Promise.all([t.rejects(failing, fault), t.resolves(sync)]);
+  t.equal(array[0], 0, 'nothing is copied back');
+});
+
+t.test('after launch, it rejects the next wait on its stream or buffers, once', async (t) => {
+  const [buffer, stream] = [gpu.zeros(u32, 1), gpu.stream()];
+  for (const wait of [() => stream.sync(), () => buffer.read(), () => gpu.sync()]) {
+    add.launch(...overrun(buffer, { stream }));
+    await gpu.defaultStream.sync();
+    await t.rejects(wait(), fault);
+    await gpu.sync();
+  }
+});
+
+t.test('it survives a thousand later launches, and an aborted run', async (t) => {
+  const controller = new AbortController();
+  const run = add.run(...overrun(gpu.zeros(u32, 1), { signal: controller.signal }));
+  controller.abort();
+  await t.rejects(run, coded('ABORTED'));
+  for (let i = 0; i < 1000; i++) add.launch(one, null, 0, 0);
+  await t.rejects(gpu.sync(), fault);
+});
+
+t.test('each replay of a graph reports', async (t) => {
+  const buffer = gpu.zeros(u32, 1);
+  const graph = gpu.capture(() => add.launch(...overrun(buffer)));
+  await t.rejects(graph.run(), fault);
+  await t.rejects(graph.run(), fault);
+});
+
+t.test('inspect gives the report instead', async (t) => {
+  t.match(await add.inspect(...overrun(new Uint32Array(1))), { findings: fault.findings });
+  t.equal((await greet.inspect(one, 3)).output, 'hello 3\n');
+  t.same((await greet.inspect({ threads: 0 }, 3)).findings, []);
+  await gpu.sync();
+});
+
+t.test('a GPU refuses to inspect', { skip: !onGpu && 'it needs a GPU' }, async (t) => {
+  const kernels = await commonKernels(openFor(t));
+  await t.rejects(kernels.greet.inspect(one, 1), coded('UNSUPPORTED', /emulator/));
+});

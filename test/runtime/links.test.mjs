@@ -1,0 +1,71 @@
+import t from 'tap';
+import { hostArray, i32 } from 'warpkit';
+import { coded, collectGarbage, commonKernels, Node, one, openFor } from './support.mjs';
+
+const gpu = openFor(t);
+const { link, sumList } = await commonKernels(gpu);
+const node = (value, next = null) => gpu.upload(Node, [{ value, next }]);
+
+async function sum(head) {
+  const total = new Int32Array(1);
+  await sumList.run(one, total, head);
+  return total[0];
+}
+
+t.test('a list built on the host is walked by the device with no copy', async (t) => {
+  const nodes = gpu.pinned(Node, 3);
+  nodes.view.set(0, { value: 1, next: nodes.ref(2) });
+  nodes.view.at(2).value = 20;
+  nodes.view.at(2).next = node(300);
+  t.equal(await sum(nodes), 321);
+  const { next } = nodes.view.get(0);
+  t.ok(next.buffer === nodes);
+  t.same([next.index, next.address], [2, nodes.address + 32n]);
+  t.equal(nodes.view.get(1).next, null);
+});
+
+t.test('links keep their targets from being collected, through copies too', async (t) => {
+  const head = gpu.alloc(Node, 1);
+  (() => head.copyFrom(node(1, node(2, node(4)))))();
+  const filled = gpu.alloc(Node, 5).fill({ value: 8, next: node(16) });
+  const onHost = await (() => node(32, node(64)).read())();
+  await new Promise(setImmediate);
+  collectGarbage();
+  gpu.memoryInfo();
+  t.same([await sum(head), await sum(filled.ref(4)), await sum(onHost)], [7, 24, 96]);
+});
+
+t.test('a disposed target stops a launch until the pointer is overwritten', async (t) => {
+  const last = node(4);
+  const middle = node(2, last);
+  const head = node(1, middle);
+  last.dispose();
+  await t.rejects(sum(head), coded('DISPOSED', /pointer in a device buffer of 1 Node leads to/));
+  const { next } = (await middle.read()).get(0);
+  t.same([typeof next.address, next.buffer], ['bigint', undefined]);
+  await t.rejects(sum(next), coded('DISPOSED'));
+  t.throws(() => hostArray(Node, [{ value: 0, next: last }]), coded('DISPOSED'));
+  middle.write([{ value: 2, next: null }]);
+  t.equal(await sum(head), 3);
+});
+
+t.test('linked buffers are busy, and a cycle is no trouble', async (t) => {
+  const [a, b] = [gpu.pinned(Node, 2), gpu.pinned(Node, 1)];
+  a.view.at(0).next = b;
+  b.view.at(0).next = a.ref(1);
+  sumList.launch(one, gpu.alloc(i32, 1), a);
+  t.throws(() => b.view, coded('BUSY'));
+  await gpu.sync();
+});
+
+t.test('a pointer that a kernel stored reads back as a ref', async (t) => {
+  const [from, to] = [node(1), gpu.zeros(Node, 3)];
+  await link.run(one, from, to.ref(1));
+  const { next } = (await from.read()).get(0);
+  t.ok(next.buffer === to);
+  t.equal(next.index, 1);
+});
+
+t.test("a link to another device's buffer is refused", async (t) => {
+  await t.rejects(sum(node(1, openFor(t).zeros(Node, 1))), coded('ARGUMENT', /another device/));
+});

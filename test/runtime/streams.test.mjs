@@ -1,0 +1,138 @@
+import { readFile } from 'node:fs/promises';
+import t from 'tap';
+import { u32 } from 'warpkit';
+import { coded, commonKernels, hold, isPending, one, openFor } from './support.mjs';
+
+const gpu = openFor(t);
+const kernels = await commonKernels(gpu);
+const { add, copy } = kernels;
+const first = async (buffer, options) => (await buffer.read(options))[0];
+
+t.test('a wait leaves the event loop free, and covers no later work', async (t) => {
+  const releaseFirst = hold(gpu, kernels);
+  const wait = gpu.sync();
+  const releaseSecond = hold(gpu, kernels);
+  t.ok(await isPending(wait));
+  releaseFirst();
+  await wait;
+  releaseSecond();
+  await gpu.sync();
+});
+
+t.test('a loop of short waits lets timers fire', async (t) => {
+  let fired = false;
+  setTimeout(() => (fired = true));
+  while (!fired) await add.run(one, null, 0, 0);
+  t.pass();
+});
+
+t.test("many waits do not starve libuv's pool", async (t) => {
+  const streams = Array.from({ length: 16 }, () => gpu.stream());
+  const release = hold(gpu, kernels);
+  const gate = gpu.defaultStream.record();
+  for (const stream of streams) stream.waitFor(gate);
+  const waits = Promise.all(streams.flatMap((stream) => [stream.sync(), stream.sync()]));
+  t.ok(await isPending(waits));
+  t.ok((await readFile(new URL(import.meta.url))).length > 0);
+  release();
+  await waits;
+  for (const stream of streams) stream.dispose();
+});
+
+t.test('a buffer orders its work across streams', async (t) => {
+  const [a, b] = [gpu.stream(), gpu.stream()];
+  const [value, seen] = [gpu.upload(u32, [1]), gpu.upload(u32, [0])];
+  const release = hold(gpu, kernels, a);
+  add.launch({ ...one, stream: a }, value, 1, 1);
+  copy.launch({ ...one, stream: b }, seen, value, 1);
+  add.launch(one, value, 1, 10);
+  a.dispose();
+  t.ok(await isPending(b.sync()));
+  release();
+  t.same([await first(seen), await first(value)], [2, 12]);
+  t.throws(() => add.launch({ ...one, stream: a }, value, 1, 1), coded('DISPOSED', /stream/));
+  b.dispose();
+});
+
+t.test(
+  'streams that only read a buffer, or use different parts, do not wait for each other',
+  async (t) => {
+    const [held, free] = [gpu.stream(), gpu.stream()];
+    const [weights, halves] = [gpu.upload(u32, [7]), gpu.upload(u32, [0, 0])];
+    const release = hold(gpu, kernels, held);
+    copy.launch({ ...one, stream: held }, halves.subarray(0, 1), weights, 1);
+    copy.launch({ ...one, stream: free }, halves.subarray(1), weights, 1);
+    t.equal(await first(halves.subarray(1), { stream: free }), 7);
+    weights.write([8], { stream: free });
+    release();
+    t.same([...(await halves.read())], [7, 7]);
+    for (const stream of [held, free]) stream.dispose();
+  },
+);
+
+t.test('an aborted wait does not stop the work', async (t) => {
+  const value = gpu.upload(u32, [1]);
+  const controller = new AbortController();
+  const { signal } = controller;
+  const release = hold(gpu, kernels);
+  const waits = [
+    add.run({ ...one, signal }, value, 1, 1),
+    value.read({ signal }),
+    gpu.sync({ signal }),
+  ];
+  controller.abort('enough');
+  await Promise.all(waits.map((wait) => t.rejects(wait, { ...coded('ABORTED'), cause: 'enough' })));
+  await t.rejects(
+    add.run({ ...one, signal }, value, 1, 100),
+    coded('ABORTED'),
+    'and nothing more starts',
+  );
+  await t.rejects(gpu.sync({ signal: true }), coded('ARGUMENT', /AbortSignal/));
+  release();
+  t.equal(await first(value), 2);
+});
+
+t.test("events measure the device's time", async (t) => {
+  const start = gpu.defaultStream.record();
+  const release = hold(gpu, kernels);
+  const end = gpu.defaultStream.record();
+  await start.sync();
+  t.ok(await isPending(end.sync()));
+  release();
+  const forward = await end.millisecondsSince(start);
+  t.ok(forward > 0);
+  t.equal(await start.millisecondsSince(end), -forward);
+});
+
+t.test('time gives a median after warming up', async (t) => {
+  const count = gpu.zeros(u32, 1);
+  const milliseconds = await gpu.time(() => add.launch(one, count, 1, 1), {
+    warmups: 2,
+    repeats: 5,
+  });
+  t.ok(milliseconds > 0);
+  t.equal(await first(count), 7);
+  await t.rejects(
+    gpu.time(() => {}, { repeats: 0 }),
+    coded('ARGUMENT'),
+  );
+});
+
+t.test("a module's variables are buffers, ordered with its kernels", async (t) => {
+  const module = await gpu.compile(`namespace config { __constant__ unsigned step[2] = {1, 2}; }
+    __device__ unsigned total = 100;
+    __global__ void advance() { total += config::step[1]; }`);
+  const stream = gpu.stream();
+  const release = hold(gpu, kernels, stream);
+  module.kernel('advance').launch({ ...one, stream });
+  module.symbol('config::step', u32).write([30], 1);
+  module.kernel('advance').launch({ ...one, stream });
+  const total = module.symbol('total', u32);
+  const read = total.read();
+  release();
+  t.same([...(await read)], [132]);
+  const advance = module.kernel('advance');
+  module.dispose();
+  t.throws(() => advance.launch(one), coded('DISPOSED', /module/));
+  await t.rejects(total.read(), coded('DISPOSED'));
+});
