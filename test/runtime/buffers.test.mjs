@@ -30,7 +30,10 @@ t.test('read fills an array of the same type and length', async (t) => {
 
 t.test('a refused write changes nothing', async (t) => {
   const rays = gpu.upload(Ray, [ray(1), ray(2)]);
-  t.throws(() => rays.write([ray(5), { ...ray(6), bounce: 1 }]), coded('ARGUMENT', /\[1\]/));
+  t.throws(
+    () => rays.write([ray(5), { ...ray(6), origin: { x: 1, y: 2 } }]),
+    coded('ARGUMENT', /\[1\]\.origin\.z/),
+  );
   t.throws(() => rays.write([ray(5), ray(6)], 1), coded('ARGUMENT', /2 elements at offset 1/));
   t.throws(() => rays.write(new Float32Array(7)), coded('ARGUMENT', /Ray.*f32/));
   t.throws(() => rays.write([ray(5)], -1), coded('ARGUMENT', /offset/));

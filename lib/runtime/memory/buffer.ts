@@ -34,7 +34,7 @@ export type Placing =
   [options?: StreamOptions] | [offset: number | undefined, options?: StreamOptions];
 
 /** Elements of type `T` that kernels can use. Offsets and lengths count elements. */
-export class GpuBuffer<T extends Layout = Layout> implements Pointer<T>, Disposable, Keeper {
+export class GpuBuffer<out T extends Layout = Layout> implements Pointer<T>, Disposable, Keeper {
   readonly type: T;
   readonly length: number;
   readonly #window: Window;
@@ -69,11 +69,6 @@ export class GpuBuffer<T extends Layout = Layout> implements Pointer<T>, Disposa
   get window(): Window {
     if (this.disposed) throw this.#disposedError();
     return this.#window;
-  }
-
-  /** TypeScript sees that this widening is sound only once `T` is known. @internal */
-  get untyped(): GpuBuffer {
-    return this as unknown as GpuBuffer;
   }
 
   /** For JavaScript that expects every buffer to have one. @internal */
@@ -180,7 +175,7 @@ export class GpuBuffer<T extends Layout = Layout> implements Pointer<T>, Disposa
   dispose(): void {
     this.#disposed = true;
     const { allocation } = this.#window;
-    if (allocation.owner === this.untyped) allocation.dispose();
+    if (allocation.owner === this) allocation.dispose();
   }
 
   [Symbol.dispose](): void {
@@ -196,7 +191,7 @@ export class GpuBuffer<T extends Layout = Layout> implements Pointer<T>, Disposa
   refAt(address: number, type: Layout): BufferRef {
     const offset = address - this.#window.from;
     if (offset % type.size === 0 && sameLayout(type, this.type)) {
-      return new BufferRef(this.untyped, offset / type.size);
+      return new BufferRef<Layout>(this, offset / type.size);
     }
     const start = offset % type.size;
     const bytes = this.byteLength - start - ((this.byteLength - start) % type.size);

@@ -21,7 +21,7 @@ const classes = { device: GpuBuffer, pinned: ViewableBuffer, managed: ManagedBuf
 export function bufferOn<T extends Layout>(type: T, allocation: Allocation): GpuBuffer<T> {
   const Class: typeof GpuBuffer = classes[allocation.kind];
   const buffer = new Class(type, allocation.whole);
-  allocation.owner = buffer.untyped;
+  allocation.owner = buffer;
   return buffer;
 }
 
