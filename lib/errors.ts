@@ -14,7 +14,8 @@ export type ErrorCode =
   | 'DEVICE_LOST'
   | 'UNSUPPORTED'
   | 'ABORTED'
-  | 'DRIVER';
+  | 'DRIVER'
+  | 'INSTALL';
 
 /** One message of the compiler, placed in the user's own lines. */
 export interface Diagnostic {

@@ -1,3 +1,6 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+import './bundling.js';
+
 export { WarpkitError } from './errors.js';
 export type { Diagnostic, ErrorCode, Finding, FindingKind, FindingSite } from './errors.js';
 export * from './layout/public.js';

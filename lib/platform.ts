@@ -1,5 +1,5 @@
 // What differs between operating systems. No other TypeScript asks which one this is.
-import { readFileSync, type Stats } from 'node:fs';
+import { existsSync, readFileSync, type Stats } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
 
@@ -77,6 +77,12 @@ export function loaderFolders(): string[] {
     // Not every system has the loader's cache.
   }
   return [...foldersIn('LD_LIBRARY_PATH'), ...known.map(dirname), `/usr/lib/${multiarch}`];
+}
+
+/** The system and processor, as the folders of `prebuilds` name them. */
+export function platformName(): string {
+  const musl = process.platform === 'linux' && existsSync('/etc/alpine-release');
+  return `${process.platform}-${process.arch}${musl ? ' with musl' : ''}`;
 }
 
 export function executableName(program: string): string {

@@ -12,6 +12,7 @@ export const keeps = Symbol('keeps');
 
 /** An object that needs others: they survive a scope whenever it does. */
 export interface Keeper {
+  /** @internal */
   [keeps](): Iterable<unknown>;
 }
 

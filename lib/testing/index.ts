@@ -1,4 +1,6 @@
 /** `warpkit/testing`: help for kernel tests under any runner. */
+import '../bundling.js';
+
 export {
   assertFinding,
   assertMatchArray,
