@@ -1,0 +1,4 @@
+import { writeFileSync } from 'node:fs';
+import { snapshot, snapshotFile } from './declarations.mjs';
+
+writeFileSync(snapshotFile, snapshot());

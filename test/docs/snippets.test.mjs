@@ -1,0 +1,81 @@
+// To try some pages only: node test/docs/snippets.test.mjs docs/layouts.md
+import { execFile } from 'node:child_process';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import t from 'tap';
+import ts from 'typescript';
+import { programsIn } from './snippets.mjs';
+import { formatDiagnostics } from './typescript.mjs';
+
+const root = fileURLToPath(new URL('../..', import.meta.url));
+const allPages = ['.', 'docs']
+  .flatMap((folder) => readdirSync(join(root, folder)).map((name) => join(folder, name)))
+  .filter((page) => page.endsWith('.md'));
+const pages = process.argv.length > 2 ? process.argv.slice(2) : allPages;
+
+// Inside the package, where 'warpkit' names the package itself.
+const folder = t.testdir();
+const snippets = pages.flatMap((page) =>
+  programsIn(readFileSync(join(root, page), 'utf8')).map(({ line, code, runs }) => {
+    const own = join(folder, `${page.replace(/\W/g, '-')}-${line}`);
+    mkdirSync(own);
+    writeFileSync(join(own, 'snippet.mts'), `${code}\nexport {};\n`);
+    return { name: `${page}:${line}`, own, runs };
+  }),
+);
+
+const program = ts.createProgram(
+  snippets.map(({ own }) => join(own, 'snippet.mts')),
+  {
+    strict: true,
+    skipLibCheck: true,
+    module: ts.ModuleKind.Node16,
+    target: ts.ScriptTarget.ES2022,
+    lib: ['lib.es2023.d.ts'],
+    types: ['node'],
+    inlineSourceMap: true,
+  },
+);
+
+function run(cwd) {
+  const env = { ...process.env, WARPKIT_DEVICE: 'emulator' };
+  return new Promise((resolve) => {
+    const args = ['--enable-source-maps', 'snippet.mjs'];
+    execFile(process.execPath, args, { cwd, env, timeout: 240_000 }, (error) => resolve(error));
+  });
+}
+
+t.setTimeout(600_000);
+t.jobs = 2;
+
+t.test('programs are gathered from their blocks', async (t) => {
+  const fence = '```';
+  const page = [
+    ['<!-- setup', 'hidden', '-->'],
+    [`${fence}ts`, 'first', fence],
+    [`${fence}sh`, 'other', fence],
+    [`${fence}ts continued`, 'second', fence],
+    [`${fence}ts continued no-run`, 'third', fence],
+  ];
+  const found = programsIn(page.flat().join('\n'));
+  t.strictSame(
+    found.map(({ line, code, runs }) => [line, code.trim().split(/\n+/), runs]),
+    [
+      [4, ['hidden', 'first', 'second'], true],
+      [13, ['hidden', 'first', 'second', 'third'], false],
+    ],
+  );
+  t.equal(found[0].code.split('\n').indexOf('second'), page.flat().indexOf('second'));
+  t.ok(programsIn(readFileSync(join(root, 'docs/layouts.md'), 'utf8')).length > 0);
+});
+
+for (const { name, own, runs } of snippets) {
+  t.test(`${name} ${runs ? 'compiles and runs' : 'compiles'}`, async (t) => {
+    const source = program.getSourceFile(join(own, 'snippet.mts'));
+    t.equal(formatDiagnostics(ts.getPreEmitDiagnostics(program, source)), '');
+    if (!runs) return;
+    program.emit(source);
+    t.equal((await run(own))?.message ?? '', '');
+  });
+}
