@@ -95,11 +95,17 @@ function buildTypeScript() {
   run(process.execPath, ['node_modules/typescript/bin/tsc']);
 }
 
-installDependencies();
-refresh(
-  'build/Release/warpkit.node',
-  ['native', 'test/native/fixtures', 'CMakeLists.txt', 'binding.gyp'],
-  buildAddon,
-);
-refresh('dist/lib/index.js', ['lib', 'examples', 'bench', 'tsconfig.json'], buildTypeScript);
-run(process.execPath, ['dist/lib/cli/main.js', 'setup', '--if-missing']);
+const nativeInputs = ['native', 'test/native/fixtures', 'CMakeLists.txt', 'binding.gyp'];
+const typeScriptInputs = ['lib', 'examples', 'bench', 'tsconfig.json'];
+
+/** @type {Record<string, () => void>} */
+const steps = {
+  dependencies: installDependencies,
+  addon: () => refresh('build/Release/warpkit.node', nativeInputs, buildAddon),
+  typescript: () => refresh('dist/lib/index.js', typeScriptInputs, buildTypeScript),
+  nvrtc: () => run(process.execPath, ['dist/lib/cli/main.js', 'setup', '--if-missing']),
+};
+
+// Arguments name the steps to take. The default is all.
+const chosen = process.argv.slice(2);
+for (const name of chosen.length > 0 ? chosen : Object.keys(steps)) steps[name]();
