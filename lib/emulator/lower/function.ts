@@ -4,21 +4,23 @@ import type { Instruction, Statement, Variable } from '../../ptx/syntax.js';
 import { accessHints } from '../findings/access-hints.js';
 import { guardSpeculatedLoads } from '../findings/speculation.js';
 import { Builder } from './builder.js';
+import { forwardPresets } from './forward-presets.js';
 import { emitReturn, loadFromFrame } from './instructions/calls.js';
 import { lowerInstruction } from './instructions/index.js';
-import { BasicBlock, Unsupported, type Step } from './ir.js';
+import { BasicBlock, Unsupported, inputsOf, type Register, type Step } from './ir.js';
 import { linearize, orderBlocks } from './layout.js';
 import { Names, registersFor } from './names.js';
 import { allocateRegisters, type Allocation } from './registers.js';
 import { pack } from './sizes.js';
 import type { GlobalVariable, LinkedFunction, SymbolTable } from './symbols.js';
-import { findUses, forwardPresets, type Uses } from './values.js';
 
-export interface FunctionCode extends Allocation, Uses {
+export interface FunctionCode extends Allocation {
   readonly owner: LinkedFunction;
   readonly steps: readonly Step[];
   /** The index of each block's first step. */
   readonly starts: ReadonlyMap<BasicBlock, number>;
+  /** The registers that some step reads. */
+  readonly used: ReadonlySet<Register>;
   readonly frameBytes: number;
   readonly frameAlignment: number;
   /** Passed on to the checks with each access. */
@@ -62,7 +64,7 @@ export function lowerFunction(owner: LinkedFunction, table: SymbolTable): Functi
     frameAlignment: frame.alignment,
     hints,
     ...allocation,
-    ...findUses(steps),
+    used: new Set(steps.flatMap(inputsOf)),
   };
 }
 

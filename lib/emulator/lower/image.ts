@@ -176,14 +176,10 @@ class CodeWriter {
   private writeMemory(step: Step, memory: MemoryOperation, code: FunctionCode): void {
     const { out } = this;
     const { elementBytes, update = '' } = memory;
-    const bytesAmong = (registers: ReadonlySet<Register>): number =>
-      step.destinations.reduce(
-        (mask, register, index) =>
-          registers.has(register)
-            ? mask | ((2 ** elementBytes - 1) << (index * elementBytes))
-            : mask,
-        0,
-      );
+    let usedBytes = 0;
+    for (const [index, register] of step.destinations.entries()) {
+      if (code.used.has(register)) usedBytes |= (2 ** elementBytes - 1) << (index * elementBytes);
+    }
     out.wide(memory.offset ?? 0);
     out.text(memory.space);
     out.text(memory.ordering ?? 'weak');
@@ -191,12 +187,11 @@ class CodeWriter {
     out.word(step.sources.at(0)?.width === 'wide');
     out.word(memory.signExtends ?? false);
     // The engine may put off an atomic whose result is unused, but only one with a single operand.
-    out.word(bytesAmong(code.used) !== 0 || /^(?:cas|mbarrier)/.test(update));
+    out.word(usedBytes !== 0 || /^(?:cas|mbarrier)/.test(update));
     out.word(memory.mbarrier ?? false);
     out.word(elementBytes);
     out.word(memory.elements ?? 1);
-    out.word(bytesAmong(code.used));
-    out.word(bytesAmong(code.computedWith));
+    out.word(usedBytes);
     out.word(code.hints.get(step.origin) ?? 0);
     out.text(update);
   }

@@ -10,7 +10,8 @@ namespace warpkit::emulator {
 namespace {
 
 // An mbarrier's 64 bits, from the lowest: the arrivals pending and expected, the bytes pending and
-// the phase's parity. lib/emulator/lower/mbarriers.ts initialises and reads the same fields.
+// the phase's parity. lib/emulator/lower/instructions/mbarriers.ts initialises and reads the same
+// fields.
 constexpr unsigned kCountBits = 20, kByteBits = 23;
 constexpr uint64_t kCountMask = (1 << kCountBits) - 1, kByteMask = (1 << kByteBits) - 1;
 

@@ -110,9 +110,7 @@ struct Step {
     return warp.row<T>(instruction.operands.at[instruction.destinations + n]);
   }
 
-  const MemoryOperation& memory() const {
-    return block.code.memoryOperations[instruction.operands.detail];
-  }
+  const MemoryOperation& memory() const { return *instruction.memory; }
 
   // The same instruction, for other lanes.
   Step with(LaneMask others) const { return {block, warp, instruction, index, depth, others}; }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "emulator/alu/alu.h"
@@ -10,12 +11,13 @@
 
 namespace warpkit::emulator {
 
-// Fixed places in a warp's registers, after the carry flag. lib/emulator/lower/kernel.ts has them
+// Fixed places in a warp's registers, after the carry flag. lib/emulator/lower/rows.ts has them
 // too.
 constexpr uint32_t kFalseOffset = 8;   // A predicate that no instruction writes.
 constexpr uint32_t kFrameOffset = 64;  // A 64-bit row: the local address of the running function.
 constexpr uint32_t kWideRowBytes = kWarpSize * sizeof(uint64_t);
 
+struct MemoryOperation;
 struct Step;
 
 // What becomes of the lanes that executed an instruction.
@@ -43,6 +45,7 @@ struct alignas(64) Instruction {
   Dispatch dispatch;
   uint8_t destinations;
   uint8_t variant;  // Tells apart the operations that share a handler.
+  const MemoryOperation* memory;
 };
 
 // What an instruction that addresses memory says beyond its operands.
@@ -57,7 +60,7 @@ struct MemoryOperation {
   bool mbarrier;
   uint8_t elementBytes;
   uint8_t bytes;
-  uint16_t usedBytes, computedBytes;
+  uint16_t usedBytes;
   uint32_t hints;
   alu::AtomicOperation atomic;
 };
@@ -105,7 +108,7 @@ struct Code {
   uint32_t frameAlignment;
   std::vector<Function> functions;  // The kernel itself comes first.
   std::vector<Preset> presets;
-  std::vector<MemoryOperation> memoryOperations;
+  std::vector<std::unique_ptr<MemoryOperation>> memoryOperations;
   std::vector<CallSite> callSites;
   std::vector<std::vector<uint32_t>> jumpTables;
 };

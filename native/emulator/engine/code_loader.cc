@@ -10,7 +10,7 @@
 namespace warpkit::emulator {
 namespace {
 
-constexpr uint32_t kMaxRegisterBytes = 64 << 20;
+constexpr uint32_t kMaxRegisterBytes = 16 << 20;
 constexpr uint32_t kMaxFrameBytes = 16 << 20;
 
 bool isPowerOfTwo(uint32_t value) { return value && !(value & (value - 1)); }
@@ -164,7 +164,8 @@ class CodeLoader {
     if (operation->detail == Detail::kMemory) {
       const MemoryOperation memory = memoryOperation(operation->handler);
       elements = memory.bytes / memory.elementBytes;
-      append(code_.memoryOperations, memory);
+      instruction.memory =
+          code_.memoryOperations.emplace_back(std::make_unique<MemoryOperation>(memory)).get();
     } else if (operation->detail == Detail::kCallSite) {
       append(code_.callSites, callSite());
     } else if (operation->detail == Detail::kJumpTable) {
@@ -193,7 +194,6 @@ class CodeLoader {
     memory.bytes = memory.elementBytes * image_.wordUpTo(4, "a vector's length");
     require(isPowerOfTwo(memory.bytes) && memory.bytes <= 16, "an access's size");
     memory.usedBytes = image_.word();
-    memory.computedBytes = image_.word();
     memory.hints = image_.word();
     const std::string_view update = image_.text();
     if (handler == atomic) {

@@ -48,14 +48,10 @@ void copyWords(const Step& step, uint64_t to, uint64_t from, uint32_t count) {
 void saveRegisters(const Step& step, const CallSite& site, WordRow* words) {
   for (const CallSite::Saved& saved : site.saved) {
     if (saved.width == 8) {
-      const uint64_t* row = step.warp.row<uint64_t>(saved.row);
-      forEachLane(step.lanes, [&](unsigned lane) {
-        words[0].lanes[lane] = static_cast<uint32_t>(row[lane]);
-        words[1].lanes[lane] = row[lane] >> 32;
-      });
+      storeWords(words, step.warp.row<uint64_t>(saved.row), step.lanes);
       words += 2;
     } else if (saved.width == 4) {
-      copyLanes(words++->lanes, step.warp.row<uint32_t>(saved.row), step.lanes);
+      storeWords(words++, step.warp.row<uint32_t>(saved.row), step.lanes);
     } else {
       fillLanes(words++->lanes, step.warp.predicate(saved.row), step.lanes);
     }
@@ -65,13 +61,10 @@ void saveRegisters(const Step& step, const CallSite& site, WordRow* words) {
 void restoreRegisters(const Step& step, const CallSite& site, const WordRow* words) {
   for (const CallSite::Saved& saved : site.saved) {
     if (saved.width == 8) {
-      uint64_t* row = step.warp.row<uint64_t>(saved.row);
-      forEachLane(step.lanes, [&](unsigned lane) {
-        row[lane] = uint64_t{words[1].lanes[lane]} << 32 | words[0].lanes[lane];
-      });
+      loadWords(step.warp.row<uint64_t>(saved.row), words, step.lanes);
       words += 2;
     } else if (saved.width == 4) {
-      copyLanes(step.warp.row<uint32_t>(saved.row), words++->lanes, step.lanes);
+      loadWords(step.warp.row<uint32_t>(saved.row), words++, step.lanes);
     } else {
       const uint32_t* masks = words++->lanes;
       const auto held = [&](unsigned lane) { return hasLane(masks[lane], lane); };

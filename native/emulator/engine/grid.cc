@@ -10,6 +10,11 @@ namespace {
 constexpr size_t kEndedPerUnfinished = 32;
 constexpr size_t kMaxDeferredAhead = 1 << 20;
 
+// A block that needs the turn this soon did less than it cost to wake a thread for it. So the next
+// ones wait for the turn before they start.
+constexpr std::chrono::microseconds kFutileSlice{5};
+constexpr uint64_t kBlocksAfterFutileSlice = 64;
+
 size_t lookaheadOf(const Launch& launch, const EngineOptions& options) {
   if (launch.observer && !launch.observer->allowsConcurrentBlocks()) return 0;
   return options.threads > 1 ? 2 * options.threads : 0;
@@ -67,7 +72,7 @@ Task* Grid::firstReady() const {
 }
 
 bool Grid::mayStartBlock() const {
-  return started_ < blocks_ && !faultAhead_ && unfinishedAhead_ < lookahead_ &&
+  return started_ < blocks_ && started_ >= runAheadFrom_ && unfinishedAhead_ < lookahead_ &&
          ahead_.size() < lookahead_ * kEndedPerUnfinished && deferredAhead_ < kMaxDeferredAhead;
 }
 
@@ -128,7 +133,7 @@ void Grid::handBack(Task& task) {
     if (!holds) {
       unfinishedAhead_--;
       deferredAhead_ += weightOf(task.effects);
-      faultAhead_ |= task.fault != nullptr;
+      if (task.fault) runAheadFrom_ = blocks_;
     } else if (!stopped_ && task.effects.atomics.empty()) {
       retire(task);
       passTurn();
@@ -137,6 +142,9 @@ void Grid::handBack(Task& task) {
   }
 
   task.state = task.pause == Pause::kNeedsTurn ? Task::State::kNeedsTurn : Task::State::kReady;
+  if (task.pause == Pause::kNeedsTurn && task.slice < kFutileSlice) {
+    runAheadFrom_ = std::max(runAheadFrom_, started_ + kBlocksAfterFutileSlice);
+  }
   if (!holds || stopped_) return;
   collectOutput(task.block->effects.output);
   sinceProgress_ += task.slice;

@@ -71,8 +71,9 @@ class Grid {
   std::deque<std::unique_ptr<Task>> ahead_, parked_;
   std::vector<std::unique_ptr<Block>> spareBlocks_;
   uint64_t started_ = 0;
+  uint64_t runAheadFrom_ = 0;  // No earlier block starts before its turn.
   size_t running_ = 0, unfinishedAhead_ = 0, deferredAhead_ = 0;
-  bool faultAhead_ = false, stopped_ = false;
+  bool stopped_ = false;
   std::chrono::steady_clock::duration sinceProgress_{};
   Outcome outcome_;
 };

@@ -57,12 +57,19 @@ void loadElements(const Step& step, const Target& target, const uint64_t* offset
     std::memcpy(step.destination<T>(0), target.memory + offsets[0], kWarpSize * sizeof(T));
     return;
   }
+  const uint64_t first = offsets[firstLane(target.lanes)];
   for (unsigned element = 0; element < step.instruction.destinations; element++) {
     auto* row = step.destination<Register<T>>(element);
     const uint32_t within = element * sizeof(T);
     if (const std::byte* memory = target.memory) {
-      forEachLane(target.lanes,
-                  [=](unsigned lane) { row[lane] = readAs<T>(memory + offsets[lane] + within); });
+      if (target.uniform) {
+        fillLanes<Register<T>>(row, readAs<T>(memory + first + within), target.lanes);
+      } else {
+        forEachLane(target.lanes,
+                    [=](unsigned lane) { row[lane] = readAs<T>(memory + offsets[lane] + within); });
+      }
+    } else if (target.uniform && sizeof(T) >= 4) {
+      loadWords(row, step.warp.stack.wordsAt(first + within), target.lanes);
     } else {
       forEachLane(target.lanes, [=, &stack = step.warp.stack](unsigned lane) {
         row[lane] = readLocal<T>(stack, lane, offsets[lane] + within);
@@ -105,6 +112,9 @@ void storeElements(const Step& step, const Targets& targets, const Target& targe
     if (std::byte* memory = target.memory) {
       forEachLane(target.lanes,
                   [=](unsigned lane) { writeAs<T>(memory + offsets[lane] + within, row[lane]); });
+    } else if (target.uniform && sizeof(T) >= 4) {
+      storeWords(step.warp.stack.wordsAt(offsets[firstLane(target.lanes)] + within), row,
+                 target.lanes);
     } else {
       forEachLane(target.lanes, [=, &stack = step.warp.stack](unsigned lane) {
         writeLocal<T>(stack, lane, offsets[lane] + within, row[lane]);

@@ -48,12 +48,10 @@ struct Access {
   AccessKind kind;
   Ordering ordering;
   Scope scope;
-  uint32_t bytes;  // For each lane, vectors whole: 1, 2, 4, 8 or 16.
-  // Of a load, bit n for byte n: whether the code uses it at all, and whether it does more with it
-  // than move it and store it.
-  uint16_t usedBytes, computedBytes;
-  bool returnsValue;  // False for an atomic whose result is unused.
-  bool consecutive;   // Each lane's offset is that of the lowest lane, plus `bytes` for each step.
+  uint32_t bytes;      // For each lane, vectors whole: 1, 2, 4, 8 or 16.
+  uint16_t usedBytes;  // Of a load, bit n for byte n: whether the code uses it at all.
+  bool returnsValue;   // False for an atomic whose result is unused.
+  bool consecutive;    // Each lane's offset is that of the lowest lane, plus `bytes` for each step.
   Allocation* allocation;   // Null in shared memory. It outlives the grid's hooks.
   std::byte* memory;        // The allocation's bytes, or the block's packed shared memory.
   const uint64_t* offsets;  // Into `memory`, by lane; meaningless outside `lanes`.

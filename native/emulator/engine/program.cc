@@ -7,6 +7,7 @@ namespace warpkit::emulator {
 namespace {
 
 constexpr uint32_t kMaxParameterBytes = 1 << 16;
+constexpr uint32_t kMaxSharedPadding = 1 << 16;
 
 // Some bytes of one variable's address, stored in another.
 struct Relocation {
@@ -45,7 +46,8 @@ Kernel readKernel(ImageReader& image, const std::vector<Variable>& variables) {
   // More than a device has is for the driver to refuse, in the real one's words.
   kernel.staticSharedBytes = image.word();
   kernel.dynamicSharedOffset = image.word();
-  require(kernel.dynamicSharedOffset >= kernel.staticSharedBytes, "the dynamic memory's offset");
+  require(uint64_t{kernel.dynamicSharedOffset} - kernel.staticSharedBytes <= kMaxSharedPadding,
+          "the dynamic memory's offset");
   kernel.sharedVariables = readSpans<SharedVariable>(image, kernel.dynamicSharedOffset);
   kernel.registers = image.word();
   kernel.maxThreads = image.word();

@@ -1,5 +1,6 @@
 #include "emulator/engine/targets.h"
 
+#include "emulator/alu/lanes.h"
 #include "emulator/engine/addresses.h"
 
 namespace warpkit::emulator {
@@ -27,29 +28,6 @@ Space spaceOf(uint64_t address) {
     default:
       return Space::kGlobal;
   }
-}
-
-Targets::Targets(const Step& step, AccessKind kind)
-    : step_(step), kind_(kind), bytes_(step.memory().bytes) {
-  const MemoryOperation& operation = step.memory();
-  const uint64_t offset = operation.offset;
-  uint64_t addresses[kWarpSize];
-  if (operation.wideAddress) {
-    const uint64_t* row = step.source<uint64_t>(0);
-    for (unsigned lane = 0; lane < kWarpSize; lane++) addresses[lane] = row[lane] + offset;
-  } else {
-    const uint32_t* row = step.source<uint32_t>(0);
-    for (unsigned lane = 0; lane < kWarpSize; lane++) {
-      addresses[lane] = row[lane] + static_cast<uint32_t>(offset);
-    }
-  }
-  resolve(operation.space, addresses);
-}
-
-Targets::Targets(const Step& step, AccessKind kind, Space space, uint32_t bytes,
-                 const uint64_t* addresses)
-    : step_(step), kind_(kind), bytes_(bytes) {
-  resolve(space, addresses);
 }
 
 inline Targets::Range Targets::rangeAround(Space space, uint64_t address, unsigned lane) const {
@@ -81,42 +59,75 @@ inline Targets::Range Targets::rangeAround(Space space, uint64_t address, unsign
   }
 }
 
-void Targets::resolve(Space space, const uint64_t* addresses) {
-  const uint64_t bytes = bytes_, misalignment = bytes - 1;
+// `addressOf` gives a lane's address.
+template <class AddressOf>
+inline void Targets::resolve(Space space, AddressOf addressOf) {
+  const uint32_t bytes = bytes_;
+  const uint64_t misalignment = bytes - 1;
   for (LaneMask left = step_.lanes; left;) {
     const unsigned first = firstLane(left);
-    const Range range = rangeAround(space, addresses[first], first);
+    const uint64_t firstAddress = addressOf(first);
+    const Range range = rangeAround(space, firstAddress, first);
     const uint64_t start = range.start, last = range.bytes - bytes;
-    if (range.bytes < bytes || addresses[first] - start > last || addresses[first] & misalignment ||
+    if (range.bytes < bytes || firstAddress - start > last || firstAddress & misalignment ||
         (kind_ != AccessKind::kLoad && !range.writable)) {
-      fail(range, addresses[first], first);
+      fail(range, firstAddress, first);
     }
 
     // One pass with no branch settles the usual case, where all lanes are in the first one's range.
-    // Its sign bit is set by a distance that is negative or beyond the last.
-    const uint64_t toOffset = range.offset - start;
-    uint64_t outside = 0, lowBits = 0, scattered = 0;
-    const uint64_t laneZero = addresses[first] - first * bytes;
-    uint64_t* const offsets = offsets_;
+    // A distance that is negative or beyond the last sets the sign bit of `outside`.
+    const uint64_t toOffset = range.offset - start, laneZero = firstAddress - first * bytes;
+    const int shift = firstLane(bytes);
+    uint64_t outside = 0, differences = 0, scattered = 0;
+    uint64_t* __restrict const offsets = offsets_;
     forEachLane(left, [&](unsigned lane) {
-      const uint64_t address = addresses[lane], distance = address - start;
+      const uint64_t address = addressOf(lane), distance = address - start;
       outside |= distance | (last - distance);
-      lowBits |= address;
-      scattered |= address ^ (laneZero + lane * static_cast<uint32_t>(bytes));
+      differences |= address ^ firstAddress;
+      scattered |= address ^ (laneZero + (uint64_t{lane} << shift));
       offsets[lane] = address + toOffset;
     });
     LaneMask lanes = left;
-    if (outside >> 63 || lowBits & misalignment) {
+    if (outside >> 63 || differences & misalignment) {
       lanes = lanesWhere(left, [&](unsigned lane) {
-        return addresses[lane] - start <= last && !(addresses[lane] & misalignment);
+        return addressOf(lane) - start <= last && !(addressOf(lane) & misalignment);
       });
     }
     if (range.space == Space::kLocal) lanes = lanesLikeFirst(step_.warp.stack.top.data(), lanes);
 
     reachGlobal_ |= range.space == Space::kGlobal;
-    targets_[count_++] = {range.space, lanes, !scattered, range.memory, range.allocation};
+    targets_[count_++] = {range.space,  lanes,        !scattered,
+                          !differences, range.memory, range.allocation};
     left &= ~lanes;
   }
+}
+
+inline void Targets::resolveOperand() {
+  const MemoryOperation& operation = step_.memory();
+  const uint64_t offset = operation.offset;
+  if (operation.wideAddress) {
+    resolve(operation.space, [offset, row = step_.source<uint64_t>(0)](unsigned lane) {
+      return row[lane] + offset;
+    });
+  } else {
+    resolve(operation.space, [offset, row = step_.source<uint32_t>(0)](unsigned lane) {
+      return uint64_t{row[lane] + static_cast<uint32_t>(offset)};
+    });
+  }
+}
+
+WARPKIT_VECTOR_TARGET void Targets::resolveOperandOnVectorTarget() { resolveOperand(); }
+
+Targets::Targets(const Step& step, AccessKind kind)
+    : step_(step), kind_(kind), bytes_(step.memory().bytes) {
+  static const bool vectors = alu::useVectorTarget();
+  vectors ? resolveOperandOnVectorTarget() : resolveOperand();
+}
+
+Targets::Targets(const Step& step, AccessKind kind, Space space, uint32_t bytes,
+                 const uint64_t* addresses)
+    : step_(step), kind_(kind), bytes_(bytes) {
+  resolve(space, [addresses](unsigned lane) { return addresses[lane]; });
 }
 
 void Targets::fail(const Range& range, uint64_t address, unsigned lane) const {
@@ -179,7 +190,6 @@ Access Targets::describe(const Target& target) const {
   access.scope = operation.scope;
   access.bytes = bytes_;
   access.usedBytes = operation.usedBytes;
-  access.computedBytes = operation.computedBytes;
   access.returnsValue = operation.returnsValue;
   access.consecutive = target.consecutive;
   access.allocation = target.allocation ? target.allocation->get() : nullptr;

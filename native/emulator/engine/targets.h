@@ -13,6 +13,7 @@ struct Target {
   Space space;  // Never kGeneric; constant memory counts as kGlobal.
   LaneMask lanes;
   bool consecutive;                               // As in Access.
+  bool uniform;                                   // All have the same address.
   std::byte* memory;                              // Null for local memory, which is not linear.
   const std::shared_ptr<Allocation>* allocation;  // Of global memory.
 
@@ -56,7 +57,10 @@ class Targets {
  private:
   struct Range;
 
-  void resolve(Space space, const uint64_t* addresses);
+  template <class AddressOf>
+  void resolve(Space space, AddressOf addressOf);
+  void resolveOperand();
+  void resolveOperandOnVectorTarget();
   Range rangeAround(Space space, uint64_t address, unsigned lane) const;
   bool overlapDeferred() const;
   [[noreturn]] void fail(const Range& range, uint64_t address, unsigned lane) const;

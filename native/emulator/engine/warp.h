@@ -4,37 +4,11 @@
 #include <array>
 #include <cstdint>
 #include <deque>
-#include <vector>
 
 #include "emulator/engine/paths.h"
+#include "emulator/engine/stack.h"
 
 namespace warpkit::emulator {
-
-struct alignas(kRowAlignment) WordRow {
-  uint32_t lanes[kWarpSize];
-};
-
-// The lanes' local memory, interleaved by 32-bit words as on a GPU. So it grows at its end, and
-// lanes that use the same address touch one row.
-struct Stack {
-  struct Frame {
-    uint32_t call;  // The index of the instruction.
-    uint32_t callerBase, callerTop;
-
-    bool operator==(const Frame& other) const {
-      return call == other.call && callerBase == other.callerBase && callerTop == other.callerTop;
-    }
-  };
-
-  std::vector<WordRow> words;            // Reaches at least to every lane's top.
-  std::array<uint32_t, kWarpSize> base;  // Of the running function's frame.
-  std::array<uint32_t, kWarpSize> top;   // A multiple of 4.
-  std::array<std::vector<Frame>, kWarpSize> frames;
-
-  std::byte* at(unsigned lane, uint32_t address) {
-    return reinterpret_cast<std::byte*>(&words[address / 4].lanes[lane]) + address % 4;
-  }
-};
 
 // Tells a loop that waits for another thread from one that works, by what it reads strongly.
 struct SpinDetector {

@@ -1,5 +1,4 @@
-/** Where a function's values come from, and what becomes of them. */
-import { inputsOf, type BasicBlock, type Register, type Step, type Value } from './ir.js';
+import { type BasicBlock, type Register, type Step, type Value } from './ir.js';
 
 const isMove = (step: Step): boolean => step.opcode?.startsWith('mov.') === true;
 
@@ -28,36 +27,4 @@ export function forwardPresets(blocks: readonly BasicBlock[]): void {
       if (step.guard) step.guard = { ...step.guard, predicate: resolve(step.guard.predicate) };
     }
   }
-}
-
-export interface Uses {
-  readonly used: ReadonlySet<Register>;
-  /** Those whose value is more than moved and stored. */
-  readonly computedWith: ReadonlySet<Register>;
-}
-
-export function findUses(steps: readonly Step[]): Uses {
-  const used = new Set<Register>();
-  const computedWith = new Set<Register>();
-  const movesInto = new Map<Register, Step[]>();
-  for (const step of steps) {
-    for (const register of inputsOf(step)) {
-      used.add(register);
-      const carried = isMove(step) || (step.operation === 'store' && register !== step.sources[0]);
-      if (!carried) computedWith.add(register);
-    }
-    if (!isMove(step)) continue;
-    for (const register of step.destinations) {
-      const moves = movesInto.get(register) ?? [];
-      moves.push(step);
-      movesInto.set(register, moves);
-    }
-  }
-  // A set's iteration reaches what is added meanwhile.
-  for (const register of computedWith) {
-    for (const move of movesInto.get(register) ?? []) {
-      for (const input of inputsOf(move)) computedWith.add(input);
-    }
-  }
-  return { used, computedWith };
 }
