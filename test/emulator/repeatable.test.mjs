@@ -1,4 +1,5 @@
 import t from 'tap';
+import { u32 } from 'warpkit';
 import { kernelsOf, openEmulator, range } from './support.mjs';
 
 const config = { grid: 300, block: 64 };
@@ -20,7 +21,8 @@ for (const checks of [false, true]) {
   });
 }
 
-const { module, run } = await kernelsOf(openEmulator(t, { checks: false }), 'repeatable.cu');
+const gpu = openEmulator(t, { checks: false });
+const { module, run } = await kernelsOf(gpu, 'repeatable.cu');
 
 t.test('output comes block by block', async (t) => {
   const { output } = await module.kernel('printsInOrder').inspect(config);
@@ -43,4 +45,16 @@ t.test('a block never sees what another left in shared or local memory', async (
     await run('readsLeftovers', { grid: 50, block: 32 }, 1600),
     range(1600, () => 0),
   );
+});
+
+t.test('buffers that come and go meanwhile do not disturb a kernel', async (t) => {
+  let running = true;
+  const tickets = run('takesTickets', { grid: 3000, block: 64 }, 1 + 3000 * 64);
+  void tickets.finally(() => (running = false));
+  const stream = gpu.stream();
+  while (running) {
+    gpu.pinned(u32, 1).dispose();
+    await module.kernel('usesTheHeap').run({ grid: 1, block: 32, stream });
+  }
+  t.equal((await tickets).at(-1), 3000 * 64 - 1);
 });

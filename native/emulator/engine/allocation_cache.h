@@ -23,7 +23,8 @@ class AllocationCache {
     return &entry.allocation;
   }
 
-  // Notices what has been freed since the last call.
+  // Notices what has been freed since the last call. It ends the results of `find`, so it is
+  // called only between accesses.
   void refresh();
 
  private:

@@ -147,6 +147,7 @@ Flow fence(const Step& step) {
   if (operation.scope != Scope::kBlock) {
     if (!step.block.takeTurn()) return Flow::kNeedsTurn;
     std::atomic_thread_fence(std::memory_order_seq_cst);
+    step.block.allocations.refresh();
   }
   // Old code waits with a fence and a plain load.
   step.warp.spin.notice(true);

@@ -105,7 +105,6 @@ Pause Block::run() {
 bool Block::takeTurn() {
   if (!hasTurn()) return false;
   if (!effects.atomics.empty()) effects.atomics.apply();
-  allocations.refresh();
   return true;
 }
 

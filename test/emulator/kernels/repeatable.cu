@@ -32,3 +32,8 @@ __global__ void readsLeftovers(unsigned* out) {
   out[blockIdx.x * 32 + t] = common[t] + own[t % 2];
   common[t] = own[t % 2] = 1 + blockIdx.x;
 }
+
+__global__ void usesTheHeap() {
+  void* volatile piece = malloc(16);
+  free(piece);
+}
