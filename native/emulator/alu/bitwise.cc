@@ -103,18 +103,25 @@ T extendField(T a, uint32_t length) {
   return shiftRight(static_cast<T>(shiftLeft<uint32_t>(a, unused)), unused);
 }
 
+// PTX says that only the low byte of a position or a length counts. The GPU's 64-bit forms use all.
+template <class T>
+uint32_t fieldOperand(uint32_t value) {
+  return sizeof(T) == 4 ? value & 0xff : value;
+}
+
 template <class T>
 T extractField(T a, uint32_t position, uint32_t length) {
   using U = std::make_unsigned_t<T>;
-  const uint32_t unused = kBits<T> - minimum(length & 0xff, kBits<T>);
-  const U field = shiftRight(a, position & 0xff);
+  const uint32_t unused = kBits<T> - minimum(fieldOperand<T>(length), kBits<T>);
+  const U field = shiftRight(a, fieldOperand<T>(position));
   return shiftRight(static_cast<T>(shiftLeft(field, unused)), unused);
 }
 
 template <class U>
 U insertField(U field, U into, uint32_t position, uint32_t length) {
-  const U mask = shiftLeft<U>(~shiftLeft(~U{0}, length & 0xff), position & 0xff);
-  return (into & ~mask) | (shiftLeft(field, position & 0xff) & mask);
+  const U mask =
+      shiftLeft<U>(~shiftLeft(~U{0}, fieldOperand<U>(length)), fieldOperand<U>(position));
+  return (into & ~mask) | (shiftLeft(field, fieldOperand<U>(position)) & mask);
 }
 
 template <class U>

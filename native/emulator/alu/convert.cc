@@ -74,9 +74,13 @@ uint64_t floatToFloat(uint64_t bits, Conversion c) {
   if (c.sat) x = saturate(x);
   if (isNan(x)) return convertNan(bits, c);
   if (c.relu && x <= 0) return 0;
-  uint64_t result = to.encode(x, c.rounding);
-  if (c.finite && (result & to.nan()) > to.greatest()) result--;
-  return c.ftz && c.to == Type::f32 ? to.flushed(result) : result;
+  // .ftz flushes what is below the normal range after rounding to full precision.
+  if (c.ftz && c.to == Type::f32 &&
+      (to.encode(2 * x, c.rounding) & to.nan()) < 2 * to.leastNormal()) {
+    x = std::copysign(0.0, x);
+  }
+  const uint64_t result = to.encode(x, c.rounding);
+  return c.finite && (result & to.nan()) > to.greatest() ? result - 1 : result;
 }
 
 uint32_t toTf32(float a, Conversion c) {

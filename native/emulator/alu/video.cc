@@ -46,7 +46,7 @@ int64_t primary(int64_t a, int64_t b, Video v) {
     case kMax:
       return maximum(a, b);
     case kLeft:
-      return extend(static_cast<uint64_t>(a) << count, 34, true);
+      return static_cast<int64_t>(static_cast<uint64_t>(a) << count);
     case kRight:
       return a >> count;
     default:
@@ -55,6 +55,10 @@ int64_t primary(int64_t a, int64_t b, Video v) {
 }
 
 int64_t saturated(int64_t x, Video v) {
+  // ptxas: a shift saturates to a word whatever the destination, and that word counts as signed.
+  if (v.primary == kLeft || v.primary == kRight) {
+    return extend(clampToBits(extend(x, 34, true), 32, v.dSigned), 32, true);
+  }
   const int64_t clamped = clampToBits(x, widthOfPart(v.dPart), v.dSigned);
   // ptxas: in a byte or a half, a negative result counts as too large.
   if (v.dPart != kWhole) return x < 0 ? lowBits(widthOfPart(v.dPart) - v.dSigned) : clamped;
