@@ -31,6 +31,7 @@ export function mismatches(rows, recording) {
 const usualDevice = process.env.WARPKIT_DEVICE ? {} : { device: 'emulator' };
 
 export function replay(t, suites, device = usualDevice) {
+  t.setTimeout(600_000); // With a cold cache, compiling can outlast tap's default.
   const gpu = open(device);
   t.teardown(() => gpu.close());
   for (const [name, run] of suites) {
