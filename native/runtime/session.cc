@@ -15,7 +15,9 @@ Session::~Session() {
 std::shared_ptr<Stream> Session::createStream() {
   auto* stream = new Stream(context());
   streams_.push_back(stream);
-  return {stream, [self = shared_from_this()](Stream* stream) {
+  return {stream, [owner = shared_from_this()](Stream* stream) mutable {
+            // A deleter lasts as long as any weak pointer does, and the session must not.
+            const auto self = std::move(owner);
             auto& streams = self->streams_;
             streams.erase(std::find(streams.begin(), streams.end(), stream));
             self->fence(*stream, self->orphanedWork_);
