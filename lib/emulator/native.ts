@@ -12,8 +12,6 @@ export interface NativeEmulator {
   plugIn(settings: EmulatorSettings): PlugHandle;
   unplug(plug: PlugHandle): void;
   ordinalOf(plug: PlugHandle): number;
-  /** For tests: what has been made and not destroyed. Null once the context is released. */
-  liveResources(ordinal: number): { allocations: number; handles: number } | null;
 
   /** `windows` has an address and a length for each. Without it, the launch is not checked. */
   watchNextLaunch(windows: number[] | undefined, stats: boolean): WatchHandle;

@@ -4,11 +4,12 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "bindings/bindings.h"
 #include "emulator/checks/watch.h"
-#include "emulator/driver/context.h"
+#include "emulator/driver/device.h"
 #include "emulator/driver/table.h"
 #include "emulator/driver/watcher.h"
 
@@ -75,19 +76,6 @@ Napi::Value plugIn(Napi::Env env, Napi::Object settings) {
 
 int ordinalOf(Napi::Env, const Plug& plug) { return plug.device->ordinal; }
 
-// What the driver's user has made and not yet destroyed. Null once the context is released.
-Napi::Value liveResources(Napi::Env env, int ordinal) {
-  for (const auto& device : driver::Device::all()) {
-    const auto context = device->ordinal == ordinal ? device->primaryContext() : nullptr;
-    if (!context) continue;
-    auto counts = Napi::Object::New(env);
-    counts.Set("allocations", context->heap.allocationCount());
-    counts.Set("handles", driver::registry::ownedBy(*context).size());
-    return counts;
-  }
-  return env.Null();
-}
-
 // `windows` has an address and a length for each; without it the launch is not checked.
 Napi::Value watchNextLaunch(Napi::Env env, Napi::Value windows, bool stats) {
   std::optional<checks::WatchOptions> checking;
@@ -118,7 +106,6 @@ Napi::Object emulatorPart(Napi::Env env) {
   define<plugIn>(exports, "plugIn");
   define<release<Plug>>(exports, "unplug");
   define<ordinalOf>(exports, "ordinalOf");
-  define<liveResources>(exports, "liveResources");
   define<watchNextLaunch>(exports, "watchNextLaunch");
   define<takeResults>(exports, "takeResults");
   return exports;

@@ -76,11 +76,6 @@ size_t Heap::freeBytes() {
   return excess(card_.memoryBytes, deviceBytes_ + managedBytes_);
 }
 
-size_t Heap::allocationCount() {
-  const auto guard = lock();
-  return blocks_.size();
-}
-
 std::shared_ptr<Pool> Heap::makePool() {
   const auto guard = lock();
   return *pools_.insert(std::make_shared<Pool>()).first;

@@ -33,7 +33,6 @@ class Heap {
   std::shared_ptr<void> free(uint64_t address, std::initializer_list<MemoryKind> kinds);
 
   size_t freeBytes();
-  size_t allocationCount();
 
   std::shared_ptr<Pool> makePool();
   // Its memory goes back to the device as it is freed.

@@ -7,9 +7,11 @@
 namespace warpkit::emulator::driver::registry {
 namespace {
 
+using Resources = std::unordered_map<const void*, std::shared_ptr<Resource>>;
+
 struct Table {
   std::mutex mutex;
-  std::unordered_map<const void*, std::shared_ptr<Resource>> resources;
+  Resources resources;
   // Above the small numbers that name the default streams.
   uintptr_t next = 0x100;
 };
@@ -42,21 +44,13 @@ void erase(const void* handle) {
   lock.unlock();
 }
 
-std::vector<std::shared_ptr<Resource>> ownedBy(const Context& context) {
-  std::vector<std::shared_ptr<Resource>> owned;
-  const std::lock_guard lock(table().mutex);
-  for (const auto& [handle, resource] : table().resources) {
-    if (resource->context.get() == &context) owned.push_back(resource);
-  }
-  return owned;
-}
-
 void eraseOwnedBy(const Context& context) {
-  const auto removed = ownedBy(context);
+  Resources removed;
   const std::lock_guard lock(table().mutex);
-  auto& resources = table().resources;
-  for (auto at = resources.begin(); at != resources.end();) {
-    at = at->second->context.get() == &context ? resources.erase(at) : std::next(at);
+  Resources& resources = table().resources;
+  for (auto next = resources.begin(); next != resources.end();) {
+    const auto at = next++;
+    if (at->second->context.get() == &context) removed.insert(resources.extract(at));
   }
 }
 

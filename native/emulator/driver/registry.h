@@ -3,7 +3,6 @@
 #pragma once
 
 #include <memory>
-#include <vector>
 
 #include "emulator/driver/refusal.h"
 
@@ -25,7 +24,6 @@ void* insert(std::shared_ptr<Resource> resource);
 // Null if there is none.
 std::shared_ptr<Resource> lookUp(const void* handle);
 void erase(const void* handle);
-std::vector<std::shared_ptr<Resource>> ownedBy(const Context& context);
 void eraseOwnedBy(const Context& context);
 
 // Each kind of resource names its `Handle` type and the result for a bad one, `kInvalid`.
