@@ -4,9 +4,12 @@
 
 namespace __wk {
 
-// Never defined, so that asking adds nothing to the binary.
+// Never defined, so that asking adds nothing to the binary. For a type in an unnamed namespace the
+// compiler would object to that.
+#pragma nv_diag_suppress 114
 template <class...>
 __global__ void tell();
+#pragma nv_diag_default 114
 
 template <unsigned long long...>
 struct numbers;
@@ -58,6 +61,24 @@ struct underlying<_T, true> {
 // An enum mangles just as a struct does, so each type comes with its leaf's underlying type.
 template <class _T>
 using described = list<_T, typename underlying<leaf<_T>>::__type>;
+
+// A type with no name cannot be an argument of `tell`, so `unnamed` takes its place.
+struct unnamed;
+template <class _T>
+struct masked {
+  using __type = unnamed;
+};
+template <class _T>
+struct masked<_T*> {
+  using __type = _T*;
+};
+template <class _T, size_t _N>
+struct masked<_T[_N]> {
+  using __type = typename masked<_T>::__type[_N];
+};
+
+template <class _T>
+using described_unnamed = list<typename masked<_T>::__type, typename underlying<leaf<_T>>::__type>;
 
 template <class>
 struct parameters_of {

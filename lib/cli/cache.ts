@@ -1,5 +1,6 @@
+import { parseArgs } from 'node:util';
 import { cacheUsage, clearCache } from '../compiler/index.js';
-import { megabytes, oneOf, parse } from './command.js';
+import { megabytes, oneOf, printJson } from './command.js';
 
 export const help = `Usage: warpkit cache [show | clear] [--json]
 
@@ -11,12 +12,13 @@ WARPKIT_CACHE_SIZE (such as 512M) bounds it.
 
 export function run(args: string[]): number {
   const options = { clear: { type: 'boolean' }, json: { type: 'boolean' } } as const;
-  const { values, positionals } = parse({ args, options, allowPositionals: true });
+  const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
   const action = oneOf('The action', positionals.join(' ') || 'show', ['show', 'clear']);
   if (action === 'clear' || values.clear) clearCache();
   const usage = cacheUsage();
   const { folder, entries, bytes, limit } = usage;
   const text = `${folder}\n${entries} compiled, ${megabytes(bytes)} of ${megabytes(limit)}`;
-  console.log(values.json ? JSON.stringify(usage) : text);
+  if (values.json) printJson(usage);
+  else console.log(text);
   return 0;
 }

@@ -1,9 +1,11 @@
-import { parseArgs, type ParseArgsConfig } from 'node:util';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { packageRoot } from '../package-root.js';
 
 /** What each module under `warpkit <command>` exports. */
 export interface Command {
   /** What `--help` prints. */
-  readonly help: string;
+  readonly help: string | (() => Promise<string>);
   /** Gives the exit code. */
   run(args: string[]): number | Promise<number>;
 }
@@ -14,20 +16,34 @@ export class UsageError extends Error {}
 /** A failure whose message says all that the user needs. It ends the program with code 1. */
 export class Failure extends Error {}
 
-export function parse<Config extends ParseArgsConfig>(
-  config: Config,
-): ReturnType<typeof parseArgs<Config>> {
-  try {
-    return parseArgs(config);
-  } catch (cause) {
-    throw new UsageError((cause as Error).message, { cause });
-  }
-}
-
 export function oneOf<T extends string>(name: string, value: string, choices: readonly T[]): T {
   const choice = choices.find((it) => it === value);
   if (choice) return choice;
   throw new UsageError(`${name} must be ${choices.join(' or ')}, not '${value}'.`);
+}
+
+/** The one positional argument that a command takes. */
+export function only(what: string, positionals: readonly string[]): string {
+  if (positionals.length === 1) return positionals[0];
+  throw new UsageError(`Give one ${what}, not ${positionals.length}.`);
+}
+
+/** `name=value` arguments as an object. A bare name has the value `bare`. */
+export function pairs(args: readonly string[], bare: string): Record<string, string> {
+  const split = (arg: string): [string, string] => {
+    const [name, ...value] = arg.split('=');
+    return [name, value.length > 0 ? value.join('=') : bare];
+  };
+  return Object.fromEntries(args.map(split));
+}
+
+export function printJson(value: unknown): void {
+  console.log(JSON.stringify(value, undefined, 2));
+}
+
+export function packageVersion(): string {
+  const manifest = readFileSync(join(packageRoot(), 'package.json'), 'utf8');
+  return (JSON.parse(manifest) as { version: string }).version;
 }
 
 export function megabytes(bytes: number): string {

@@ -1,11 +1,35 @@
 #!/usr/bin/env node
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+
 import { WarpkitError } from '../errors.js';
-import { packageRoot } from '../package-root.js';
-import { Failure, UsageError, type Command } from './command.js';
+import { Failure, packageVersion, printJson, UsageError, type Command } from './command.js';
 
 const commands = new Map<string, { summary: string; load: () => Promise<Command> }>([
+  [
+    'doctor',
+    {
+      summary: 'check the driver and the compiler, and run a kernel',
+      load: () => import('./doctor.js'),
+    },
+  ],
+  ['demo', { summary: 'render a picture with the path tracer', load: () => import('./demo.js') }],
+  [
+    'check',
+    { summary: 'compile a .cu file, and describe its kernels', load: () => import('./check.js') },
+  ],
+  [
+    'types',
+    {
+      summary: "write a .cu file's structs and kernels as TypeScript",
+      load: () => import('./types/index.js'),
+    },
+  ],
+  [
+    'layout',
+    {
+      summary: "draw a module's structs and shared layouts",
+      load: () => import('./layout/index.js'),
+    },
+  ],
   [
     'setup',
     { summary: "install NVRTC and CUDA's headers", load: () => import('./setup/index.js') },
@@ -28,26 +52,29 @@ function print(text: string): number {
 
 async function main([name = '--help', ...args]: string[]): Promise<number> {
   if (isHelp(name)) return print(help);
-  if (name === '--version') {
-    const manifest = readFileSync(join(packageRoot(), 'package.json'), 'utf8');
-    return print((JSON.parse(manifest) as { version: string }).version);
-  }
+  if (name === '--version') return print(packageVersion());
   let usage = help;
   try {
     const command = await commands.get(name)?.load();
     if (!command) throw new UsageError(`There is no command '${name}'.`);
-    usage = command.help;
+    usage = typeof command.help === 'string' ? command.help : await command.help();
     return args.some(isHelp) ? print(usage) : await command.run(args);
   } catch (error) {
-    if (error instanceof UsageError) {
-      console.error(`warpkit: ${error.message}\n\n${usage}`);
+    const { code, message, diagnostics } = error as Error & {
+      code?: string;
+      diagnostics?: unknown;
+    };
+    if (error instanceof UsageError || code?.startsWith('ERR_PARSE_ARGS')) {
+      console.error(`warpkit: ${message}\n\n${usage}`);
       return 2;
     }
     // A system call's error names its path and its cause. Anything else is a bug, and keeps its stack.
     const isExplained =
       error instanceof Failure || error instanceof WarpkitError || 'syscall' in (error as Error);
     if (!isExplained) throw error;
-    console.error(`warpkit: ${(error as Error).message}`);
+
+    if (args.includes('--json')) printJson({ error: { code, message }, diagnostics });
+    console.error(`warpkit: ${message}`);
     return 1;
   }
 }

@@ -1,4 +1,6 @@
+import { ToolchainSearch, type Toolchain } from '../toolchain/index.js';
 import { refusal } from '../validate.js';
+import { openNvrtc } from './native.js';
 import type { Target } from './options.js';
 
 /** 90 for `sm_90`, `sm_90a` and `compute_90`. */
@@ -12,12 +14,34 @@ export function capabilityOf(arch: unknown): number {
  * What to ask of an NVRTC that knows the architectures `known`. For a card that is newer than it,
  * that is PTX for the newest one it knows, which the driver compiles on loading.
  */
-export function architectureFor(target: Target, known: readonly number[]): string | undefined {
+function architectureFor(target: Target, known: readonly number[]): string | undefined {
   const capability = capabilityOf(target.arch);
   if (known.includes(capability)) return target.arch;
   const hasDevice = target.driverVersion !== undefined || target.emulator;
   const nearest = known.findLast((it) => it < capability);
   return hasDevice && nearest !== undefined ? `compute_${nearest}` : undefined;
+}
+
+export function searchFor({ arch, driverVersion, emulator }: Target): ToolchainSearch {
+  const capability = capabilityOf(arch);
+  return new ToolchainSearch(emulator ? { capability } : { capability, driverVersion });
+}
+
+/** Loads a candidate, and gives what to ask of it. Where it cannot serve, `search` is told why. */
+export async function architectureWith(
+  toolchain: Toolchain,
+  target: Target,
+  search: ToolchainSearch,
+): Promise<string | undefined> {
+  const nvrtc = await openNvrtc(toolchain);
+  if (typeof nvrtc === 'string') {
+    search.reject(toolchain, `it does not load: ${nvrtc}`);
+    return undefined;
+  }
+  const arch = architectureFor(target, nvrtc.architectures);
+  const known = nvrtc.architectures.map((it) => `sm_${it}`).join(', ');
+  if (!arch) search.reject(toolchain, `it cannot compile for ${target.arch}, only for ${known}`);
+  return arch;
 }
 
 export function virtualOf(arch: string): string {

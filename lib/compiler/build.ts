@@ -1,13 +1,12 @@
 // From a request to code and its reflection: out of the cache, or else through NVRTC.
 import { readFileSync } from 'node:fs';
-import { ToolchainSearch, type Toolchain } from '../toolchain/index.js';
-import { architectureFor, capabilityOf, virtualOf } from './architecture.js';
+import type { Toolchain } from '../toolchain/index.js';
+import { architectureWith, searchFor, virtualOf } from './architecture.js';
 import { readEntry, writeEntry } from './cache.js';
 import { contentsOfPtx } from './contents.js';
 import { toDiagnostic } from './diagnostics.js';
 import { areUnchanged, digestOf, scanIncludes, stampOf, type Dependencies } from './includes.js';
 import type { CompiledModule } from './module.js';
-import { openNvrtc } from './native.js';
 import { Passes, searchPath, usersEntries } from './passes.js';
 import { outlinePtx } from './ptx-outline.js';
 import { Inquiry, type Answer } from './questions.js';
@@ -23,7 +22,11 @@ export interface Built {
   /** Empty except for an optimisable part, where the toolchain has a linker. */
   readonly ltoIr: Uint8Array;
   readonly lacking: Reflection['lacking'];
+  readonly log: string;
 }
+
+/** Asks more about a source. Like the reflection, it runs again until it leaves nothing open. */
+export type Surveyor = (inquiry: Inquiry, found: Reflection, headers: Map<string, string>) => void;
 
 /** Only what NVRTC said is cached. What warpkit makes of it is worked out afresh each time. */
 interface Output {
@@ -54,8 +57,11 @@ class Build {
     readonly request: Request,
     readonly toolchain: Toolchain,
     readonly goal: Goal,
+    readonly surveyor: Surveyor | undefined,
   ) {
-    this.#reflector = new Reflector(request, goal !== 'program', () => this.#headerTexts());
+    this.#reflector = new Reflector(request, goal !== 'program', () => [
+      ...this.#headers().values(),
+    ]);
     const inquiry = new Inquiry(new Map());
     this.#reflector.begin(inquiry);
     this.#firstQuestions = inquiry.open;
@@ -126,20 +132,26 @@ class Build {
   }
 
   #reflect(inquiry: Inquiry, ptx: string): Reflection {
-    return this.#reflector.finish(inquiry, contentsOfPtx(outlinePtx(ptx, this.request.name)));
+    const found = this.#reflector.finish(
+      inquiry,
+      contentsOfPtx(outlinePtx(ptx, this.request.name)),
+    );
+    this.surveyor?.(inquiry, found, this.#headers());
+    return found;
   }
 
-  #headerTexts(): string[] {
+  /** The text of every header but the toolkit's, by name or path. */
+  #headers(): Map<string, string> {
     const { name, sources } = this.request;
     const given = [...sources].filter(([file]) => file !== name && file !== PRELUDE);
     const onDisk = Object.keys(this.#dependencies?.digests ?? {}).flatMap((path) => {
       try {
-        return normalized(decode(readFileSync(path)));
+        return [[path, normalized(decode(readFileSync(path)))] as const];
       } catch {
         return [];
       }
     });
-    return [...given.map(([, text]) => text), ...onDisk];
+    return new Map([...given, ...onDisk]);
   }
 
   #built(
@@ -162,6 +174,7 @@ class Build {
       module: { name, arch, ptx, binary, ...found, sources, warnings, layouts },
       lacking,
       ltoIr,
+      log,
     };
   }
 }
@@ -174,27 +187,19 @@ function withChosenArch(request: Request): Request {
   return { ...request, flags, target: { ...request.target, arch } };
 }
 
-export async function build(given: Request, goal: Goal): Promise<Built & { toolchain: Toolchain }> {
+export async function build(
+  given: Request,
+  goal: Goal,
+  surveyor?: Surveyor,
+): Promise<Built & { toolchain: Toolchain }> {
   const request = withChosenArch(given);
-  const { arch, driverVersion, emulator } = request.target;
-  const search = new ToolchainSearch({
-    driverVersion: emulator ? undefined : driverVersion,
-    capability: capabilityOf(arch),
-  });
+  const search = searchFor(request.target);
   for (const toolchain of search.candidates()) {
-    const job = new Build(request, toolchain, goal);
+    const job = new Build(request, toolchain, goal, surveyor);
     const cached = job.fromCache();
     if (cached) return { ...cached, toolchain };
-
-    const nvrtc = await openNvrtc(toolchain);
-    if (typeof nvrtc === 'string') {
-      search.reject(toolchain, `it does not load: ${nvrtc}`);
-      continue;
-    }
-    const chosen = architectureFor(request.target, nvrtc.architectures);
-    if (chosen) return { ...(await job.compile(chosen)), toolchain };
-    const known = nvrtc.architectures.map((it) => `sm_${it}`).join(', ');
-    search.reject(toolchain, `it cannot compile for ${arch}, only for ${known}`);
+    const arch = await architectureWith(toolchain, request.target, search);
+    if (arch) return { ...(await job.compile(arch)), toolchain };
   }
   throw search.failure();
 }

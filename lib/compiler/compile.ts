@@ -6,7 +6,7 @@ import { refusal, requireKnownKeys } from '../validate.js';
 import { build } from './build.js';
 import type { CompiledModule } from './module.js';
 import type { CompileOptions, Target } from './options.js';
-import { compileOptionNames, requestFor } from './request.js';
+import { compileOptionNames, requestFor, type Request } from './request.js';
 import { checkSourceSize, decode } from './source-text.js';
 
 export async function compileFor(
@@ -31,11 +31,11 @@ async function readSource(path: string): Promise<string> {
   }
 }
 
-export async function compileFileFor(
+export async function requestForFile(
   target: Target,
   file: string | URL,
-  options: CompileOptions = {},
-): Promise<CompiledModule> {
+  options: CompileOptions,
+): Promise<Request> {
   const isUrl = (file as Partial<URL> | undefined)?.protocol === 'file:';
   if (typeof file !== 'string' && !isUrl)
     throw refusal('The path', 'a string or a file: URL', file);
@@ -45,7 +45,15 @@ export async function compileFileFor(
     ...options,
     name: options.name ?? path,
   });
-  return (await build({ ...request, path }, 'program')).module;
+  return { ...request, path };
+}
+
+export async function compileFileFor(
+  target: Target,
+  file: string | URL,
+  options: CompileOptions = {},
+): Promise<CompiledModule> {
+  return (await build(await requestForFile(target, file, options), 'program')).module;
 }
 
 export interface OfflineOptions extends CompileOptions {

@@ -2,7 +2,7 @@
 import { WarpkitError } from '../errors.js';
 import { structsIn, type Layout, type Member, type StructLayout } from '../layout/index.js';
 import { isVoid, leafOf, typeText } from './cpp-type.js';
-import { factOf, leafType, memberType, type Inquiry } from './questions.js';
+import { factOf, leafType, memberType, UNNAMED, type Inquiry } from './questions.js';
 import type { Request } from './request.js';
 import { matches, type Confirmed } from './type-match.js';
 
@@ -101,7 +101,8 @@ export function confirmLayouts(inquiry: Inquiry, { types, verify }: Request): Co
       // A layout met before needs a second claim only where it stands for another C++ type.
       const label = type && typeText(leafOf(type));
       const names = claimed.get(layout);
-      if (names && (!label || names.includes(label) || names.includes(undefined))) continue;
+      const isMet = names && (!label || names.includes(label) || names.includes(undefined));
+      if (isMet && label !== UNNAMED) continue;
       const cpp = leafType(memberType(claim.cpp, member.name));
       const inner = { cpp, layout, label: label ?? member.name, isGenerated: false };
       claims.push(inner);

@@ -96,7 +96,8 @@ function framed(line: number, [text, caret = '']: readonly string[]): string {
   const gutter = String(line).padStart(5);
   const rows = [`${gutter} | ${text.slice(from, from + widestExcerpt)}`];
   if (caret) rows.push(`${' '.repeat(gutter.length)} | ${caret.slice(from)}`);
-  return rows.join('\n');
+  // A file's control characters must not reach the terminal.
+  return rows.join('\n').replace(/[^\P{Cc}\t\n]/gu, '\uFFFD');
 }
 
 /** A numbered line of a module's source or of a file on disk. Empty where it cannot be had. */

@@ -8,3 +8,4 @@ export type { CompileOptions, Target, Verified } from './options.js';
 export { applySignature, pointeeAccepts, signatureText } from './signature.js';
 export { describeBinary, fitted, type Binary } from './foreign/describe.js';
 export { linkFor, type LinkInput } from './link.js';
+export { architectureWith, capabilityOf, searchFor } from './architecture.js';

@@ -48,7 +48,7 @@ async function partOf(
   const { text, name } = textAndName(input, i);
   if (isPtx(ptxText(text))) {
     const module = describePtx(ptxText(text), name ?? `input${i + 1}.ptx`);
-    return { module, ltoIr: new Uint8Array(), lacking: [] };
+    return { module, ltoIr: new Uint8Array(), lacking: [], log: '' };
   }
   const request = requestFor(target, text, { ...options, name: name ?? `input${i + 1}.cu` });
   const isOptimised = !target.emulator && !request.flags.some((it) => /^-G$|device-debug/.test(it));

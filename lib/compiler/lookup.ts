@@ -21,11 +21,23 @@ function inventory(what: string, names: readonly string[]): string {
   return names.length > 0 ? `It has ${listed([...new Set(names)])}.` : `It has no ${what}.`;
 }
 
-function adviceFor(module: CompiledModule, name: string): string {
-  const bare = spelling(name).replace(/<.*/, '');
-  const isTemplate = outlineSource(module.sources.get(module.name) ?? '').some(
-    (it) => it.name === bare && it.isTemplate,
+function templatesIn({ sources, name }: CompiledModule): string[] {
+  const sightings = outlineSource(sources.get(name) ?? '');
+  return [
+    ...new Set(sightings.flatMap((it) => (it.kind === 'kernel' && it.isTemplate ? it.name : []))),
+  ];
+}
+
+/** The source's kernel templates of which the module has no instance. */
+export function unbuiltTemplates(module: CompiledModule): string[] {
+  const built = module.kernels.flatMap(({ name, aliases }) => [name, ...aliases]);
+  return templatesIn(module).filter(
+    (template) => !built.some((it) => it.startsWith(`${template}<`)),
   );
+}
+
+function adviceFor(module: CompiledModule, name: string): string {
+  const isTemplate = templatesIn(module).includes(spelling(name));
   if (!isTemplate && !name.includes('<')) return '';
   const example = name.includes('<') ? name : `${name}<…>`;
   return ` A template's instance is built only when asked for: compile with kernels: ['${example}'].`;

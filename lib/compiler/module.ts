@@ -1,11 +1,14 @@
 import type { Diagnostic } from '../errors.js';
 import type { Layout, ScalarLayout, SharedLayout } from '../layout/index.js';
+import type { CppType } from './cpp-type.js';
 
 interface ParamBase {
   /** Its name in the source, where that can be told. */
   readonly name: string | undefined;
   /** Its C++ type, as text. */
   readonly type: string;
+  /** The same, taken apart, where the compiler or a mangled name told it. @internal */
+  readonly cppType?: CppType;
   /** Its place in the kernel's block of arguments. */
   readonly offset: number;
   readonly size: number;

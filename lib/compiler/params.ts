@@ -41,7 +41,7 @@ function untyped({ offset, size, type = '', isArray }: Slot, name: string | unde
 }
 
 function typed(slot: Slot, name: string | undefined, type: CppType, known: KnownTypes): Param {
-  const base = { name, type: typeText(type), offset: slot.offset, size: slot.size };
+  const base = { name, type: typeText(type), cppType: type, offset: slot.offset, size: slot.size };
   const bare = unqualified(type);
   const isTrusted = known.isForeign && isUnknown(bare, known);
   const acceptor = (of: CppType) => (layout: Layout) => matches(of, layout, among(known.confirmed));

@@ -8,6 +8,9 @@ export type Answer = { readonly symbol: string } | { readonly error: string };
 /** A fact, the compiler's reason for not telling it, or nothing until a pass has asked. */
 export type Told<T> = { readonly fact: T } | { readonly error: string } | undefined;
 
+/** What every type with no name is called, so it tells none of them apart. */
+export const UNNAMED = '{unnamed}';
+
 function argsOf(type: CppType): CppType[] {
   return type.kind === 'named' ? unpacked(type.args ?? []) : [];
 }
@@ -19,9 +22,9 @@ function numbersIn(type: CppType): number[] {
 function described(pair: CppType): CppType {
   const [type, underlying] = argsOf(pair);
   const leaf = leafOf(type);
-  return leaf.kind !== 'named' || isVoid(underlying)
-    ? type
-    : withLeaf(type, { ...leaf, underlying });
+  if (leaf.kind !== 'named') return type;
+  const name = leaf.name === '__wk::unnamed' ? UNNAMED : leaf.name;
+  return withLeaf(type, { ...leaf, name, ...(!isVoid(underlying) && { underlying }) });
 }
 
 /** The type of a member, as C++ that can be asked about in turn. */
@@ -57,20 +60,30 @@ export class Inquiry {
   }
 
   shapeOf(struct: string): Told<{ type: CppType; size: number; align: number }> {
-    const question = `${struct}, __wk::numbers<sizeof(${struct}), alignof(${struct})>`;
-    return this.#tell(question, ([type, numbers]) => {
-      const [size, align] = numbersIn(numbers);
-      return { type, size, align };
-    });
+    const numbers = `sizeof(${struct}), alignof(${struct})`;
+    return this.#measure(struct, numbers, (type, [size, align]) => ({ type, size, align }));
   }
 
   fieldOf(struct: string, field: string): Told<{ type: CppType; offset: number }> {
     // NVRTC has no offsetof.
-    const offset = `__wk::numbers<__INTADDR__(&((${struct}*)0)->${field})>`;
-    return this.#tell(`__wk::described<${memberType(struct, field)}>, ${offset}`, (args) => ({
-      type: described(args[0]),
-      offset: numbersIn(args[1])[0],
+    const numbers = `__INTADDR__(&((${struct}*)0)->${field})`;
+    return this.#measure(memberType(struct, field), numbers, (type, [offset]) => ({
+      type,
+      offset,
     }));
+  }
+
+  #measure<T>(
+    type: string,
+    numbers: string,
+    read: (type: CppType, numbers: number[]) => T,
+  ): Told<T> {
+    const ask = (form: string): Told<T> =>
+      this.#tell(`__wk::${form}<${type}>, __wk::numbers<${numbers}>`, (args) =>
+        read(described(args[0]), numbersIn(args[1])),
+      );
+    const told = ask('described');
+    return errorOf(told)?.includes('unnamed type') ? ask('described_unnamed') : told;
   }
 
   #tell<T>(question: string, read: (args: readonly CppType[]) => T): Told<T> {

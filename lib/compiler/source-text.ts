@@ -50,7 +50,7 @@ export function cleanSource(file: string, text: string): string {
   if (zero < 0) return clean;
   // NVRTC would take it for the end, and compile half of the source in silence.
   const line = clean.slice(0, zero).split('\n').length;
-  const message = 'a NUL character; for a file saved as UTF-16, use compileFile';
+  const message = 'a NUL character. Is this a binary file, or UTF-16 that was read as UTF-8?';
   throw new WarpkitError('COMPILE', `${file}:${line}: error: ${message}`, {
     diagnostics: [{ file, line, severity: 'error', message }],
   });

@@ -75,14 +75,20 @@ export class ToolchainSearch {
     this.#outcomes.set(toolchain.place, `NVRTC ${versionText(toolchain.version)}, but ${reason}`);
   }
 
-  /** The error for when no candidate served. */
-  failure(): WarpkitError {
+  /** What to do when no candidate served. */
+  get remedy(): string {
     const release = releaseFor(this.needs);
     const flag = release === releaseFor({}) ? '' : ` --cuda ${release}`;
-    const lines = [
+    return (
       "Found no usable NVRTC, NVIDIA's compiler for kernels. " +
-        `Run \`npx warpkit setup${flag}\` to install it, ` +
-        'or set WARPKIT_CUDA_HOME to a CUDA toolkit that has it. Tried:',
+      `Run \`npx warpkit setup${flag}\` to install it, ` +
+      'or set WARPKIT_CUDA_HOME to a CUDA toolkit that has it.'
+    );
+  }
+
+  failure(): WarpkitError {
+    const lines = [
+      `${this.remedy} Tried:`,
       ...this.attempts.map(({ origin, path, outcome }) => `  ${path} (${origin}): ${outcome}`),
     ];
     return new WarpkitError('NO_COMPILER', lines.join('\n'));

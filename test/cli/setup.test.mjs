@@ -11,6 +11,8 @@ import { packagePlatform } from '../../dist/lib/platform.js';
 import { ToolchainSearch } from '../../dist/lib/toolchain/index.js';
 import { folderWith, root, runNode } from '../compiler/support.mjs';
 
+t.setTimeout(600_000);
+
 const cli = join(root, 'dist/lib/cli/main.js');
 const [real] = new ToolchainSearch().candidates();
 

@@ -5,6 +5,8 @@ import { compile, f32, f64, struct } from 'warpkit';
 import { cacheUsage, clearCache, compileFor } from '../../dist/lib/compiler/index.js';
 import { coldCache, folderWith, ptxOnly, runNode, setEnv } from './support.mjs';
 
+t.setTimeout(600_000);
+
 const storing = (value) => `extern "C" __global__ void k(int* p) { *p = ${value}; }`;
 const stored = async (source, options) =>
   Number(

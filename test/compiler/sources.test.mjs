@@ -45,6 +45,7 @@ t.test("errors are in the user's own lines, with an excerpt", async (t) => {
   t.same(error.diagnostics, [
     { file: 'mine (2).cu', line: 3, severity: 'error', message: 'class "P" has no member "y"' },
   ]);
+  t.notMatch((await errorOf(compile('\x1b[31m', ptxOnly))).message, '\x1b');
   t.match(error.message, '    3 |   p->y = 1;\n      |      ^');
 });
 

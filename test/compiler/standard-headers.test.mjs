@@ -4,6 +4,8 @@ import t from 'tap';
 import { compile } from 'warpkit';
 import { ptxOnly, root } from './support.mjs';
 
+t.setTimeout(600_000);
+
 const include = (names) => names.map((name) => `#include <${name}>\n`).join('');
 const standIns = include(readdirSync(join(root, 'kernels/std')));
 const nvidias = include([

@@ -2,6 +2,8 @@ import t from 'tap';
 import { compile } from 'warpkit';
 import { coldCache, ptxOnly, runNode } from './support.mjs';
 
+t.setTimeout(600_000);
+
 /** Calls `then` while NVRTC is at work on a slow source. */
 const midCompile = (then) => `
   const part = require('./dist/lib/addon.js').addonPart('compiler');

@@ -31,7 +31,7 @@ t.test(
          char tag[3]; char sign; volatile size_t id; void* user;
        };
      }
-     typedef struct { float3 a; float4 b; bool c; double d; } Mixed;
+     namespace { typedef struct { float3 a; float4 b; bool c; double d; } Mixed; }
      __global__ void k(phys::Body<float>* bodies, phys::Pair<float> at, Mixed m, phys::Body<double>* wide) {}`,
       { ...ptxOnly, verify: [{ type: 'phys::Body<float>', layout: Body }, Mixed] },
     );
@@ -43,6 +43,13 @@ t.test(
     t.equal(passes(), 1);
   },
 );
+
+t.test('members whose types have no name are confirmed too', async (t) => {
+  const source =
+    'struct S { struct { float x, y; } corners[2]; enum : unsigned short { a } kind; };';
+  const verify = [struct('S', { corners: array(Vec, 2), kind: u16 })];
+  await t.resolves(compile(source, { ...ptxOnly, verify }));
+});
 
 t.test('a difference names the struct, the field and both sides', async (t) => {
   const S = (fields, options) => struct('S', fields, options);
@@ -67,6 +74,11 @@ t.test('a difference names the struct, the field and both sides', async (t) => {
       `${vec} struct W { float x; int y; }; struct S { Vec a; W b; };`,
       S({ a: Vec, b: Vec }),
       /Vec does not match the source's W/,
+    ],
+    [
+      'struct S { struct { float x, y; } a; struct { float x; int y; } b; };',
+      S({ a: Vec, b: Vec }),
+      /Vec\.y is f32 .* but int/,
     ],
     ['', S({ x: f32 }), /verify names S, which kernel.cu does not define/],
   ];

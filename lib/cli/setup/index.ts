@@ -1,9 +1,10 @@
 import { constants } from 'node:os';
-import { capabilityOf } from '../../compiler/architecture.js';
+import { parseArgs } from 'node:util';
+import { capabilityOf } from '../../compiler/index.js';
 import { nvidiaDevices, nvidiaDriver } from '../../driver/nvidia.js';
 import { packagePlatform } from '../../platform.js';
 import { releaseFor, ToolchainSearch, type Needs } from '../../toolchain/index.js';
-import { Failure, oneOf, parse, UsageError } from '../command.js';
+import { Failure, oneOf, UsageError } from '../command.js';
 import { archiveSource, NVIDIA_ARCHIVES } from './archives.js';
 import { condaSource, findConda } from './conda.js';
 import { flawOf, install, installPath } from './install.js';
@@ -71,7 +72,7 @@ async function interruptibly(work: (signal: AbortSignal) => Promise<void>): Prom
 }
 
 export async function run(args: string[]): Promise<number> {
-  const { values } = parse({ args, options });
+  const { values } = parseArgs({ args, options });
   const needs = needsOfThisMachine();
   const release = oneOf(
     '--cuda',

@@ -1,0 +1,162 @@
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import {
+  architectureWith,
+  cacheUsage,
+  searchFor,
+  type CacheUsage,
+  type Target,
+} from '../compiler/index.js';
+import type { DeviceInfo } from '../driver/info.js';
+import { nvidiaDriver } from '../driver/nvidia.js';
+import { table } from '../layout/index.js';
+import { packageRoot } from '../package-root.js';
+import { deviceFromEnvironment, devices, open } from '../runtime/open.js';
+import { versionText, type Attempt } from '../toolchain/index.js';
+import { megabytes, packageVersion, printJson } from './command.js';
+
+export const help = `Usage: warpkit doctor [--json]
+
+Reports the driver, the devices, NVRTC and its headers, every path that was tried, and what to do
+about whatever is wrong. It ends by running a kernel on the device that open() would take. The exit
+code is 0 if that worked, on the emulator too.`;
+
+/** It is filled in step by step, as far as the steps work. */
+interface Report {
+  ok: boolean;
+  warpkit: string;
+  node: string;
+  platform: string;
+  driver?: { path: string; version: string };
+  devices: DeviceInfo[];
+  nvrtc?: {
+    version: string;
+    path: string;
+    origin: string;
+    linker?: string;
+    headers: readonly string[];
+  };
+  tried: Attempt[];
+  cache: CacheUsage;
+  /** What works, but could work better. */
+  notes: string[];
+  /** Where the kernel ran, or else what stopped it. */
+  ranOn?: string;
+  problem?: string;
+}
+
+/** Gives the device that `open()` would take. */
+function examineDevices(report: Report): { device: number | 'emulator'; target: Target } {
+  report.devices = devices();
+  const driver = nvidiaDriver();
+  if (driver.usable) report.driver = { path: driver.path, version: versionText(driver.version) };
+  else report.notes.push(`Kernels run on the emulator, because ${driver.reason}.`);
+  const device = deviceFromEnvironment() ?? (driver.usable ? 0 : 'emulator');
+  const { arch } = report.devices.find((it) => it.device === device) ?? report.devices[0];
+  const isGpu = driver.usable && device !== 'emulator';
+  return {
+    device,
+    target: isGpu ? { arch, driverVersion: driver.version } : { arch, emulator: true },
+  };
+}
+
+async function examineCompiler(report: Report, target: Target): Promise<void> {
+  const search = searchFor(target);
+  for (const toolchain of [...search.candidates()]) {
+    const arch = await architectureWith(toolchain, target, search);
+    if (arch === undefined) continue;
+    const { nvrtc: path, place, linker, includeDirs, hasHeaders } = toolchain;
+    const version = versionText(toolchain.version);
+    report.nvrtc = { version, path, origin: place.origin, linker, headers: includeDirs };
+    const isNewer = toolchain.version > (target.driverVersion ?? Infinity);
+    const remedy = '`npx warpkit setup` installs a complete NVRTC.';
+    const notes = [
+      !hasHeaders &&
+        `CUDA's headers are missing, so half precision, cooperative groups and CUB do not compile. ${remedy}`,
+      !linker && `nvJitLink is missing, so gpu.link does not optimise across sources. ${remedy}`,
+      arch !== target.arch &&
+        `NVRTC ${version} is older than ${target.arch}, so the driver compiles its PTX on each load. ${remedy}`,
+      isNewer &&
+        `NVRTC ${version} is newer than the driver. Its cubins load, but not its PTX. Update the driver to use that.`,
+    ];
+    report.notes.push(...notes.filter((note) => note !== false));
+    break;
+  }
+  report.tried = search.attempts;
+  if (!report.nvrtc) throw new Error(search.remedy);
+}
+
+async function runKernel(device: number | 'emulator'): Promise<string> {
+  const gpu = open({ device });
+  try {
+    const module = await gpu.compileFile(join(packageRoot(), 'kernels', 'doctor.cu'));
+    const values = Uint32Array.from({ length: 64 }, (_, i) => i * i);
+    const sum = new Uint32Array(1);
+    await module.kernel('total').run({ grid: 1, block: values.length }, values, sum);
+    const expected = values.reduce((a, b) => a + b);
+    if (sum[0] !== expected)
+      throw new Error(`A kernel summed to ${sum[0]} instead of ${expected}.`);
+    return gpu.info.name;
+  } finally {
+    gpu.close();
+  }
+}
+
+async function examine(): Promise<Report> {
+  const report: Report = {
+    ok: false,
+    warpkit: packageVersion(),
+    node: process.versions.node,
+    platform: `${process.platform}-${process.arch}`,
+    devices: [],
+    tried: [],
+    cache: cacheUsage(),
+    notes: [],
+  };
+  try {
+    const { device, target } = examineDevices(report);
+    await examineCompiler(report, target);
+    return { ...report, ok: true, ranOn: await runKernel(device) };
+  } catch (error) {
+    return { ...report, problem: (error as Error).message };
+  }
+}
+
+function describe(report: Report): string {
+  const { driver, nvrtc, cache } = report;
+  const section = (label: string, lines: readonly string[]): string[][] =>
+    (lines.length > 0 ? lines : ['none']).map((line, i) => [i === 0 ? label : '', line]);
+  const rows = [
+    ['warpkit', `${report.warpkit}, on Node ${report.node}, ${report.platform}`],
+    ...section('driver', driver ? [`CUDA ${driver.version}, ${driver.path}`] : []),
+    ...section(
+      'devices',
+      report.devices.map(
+        (it) => `${it.device}: ${it.name}, ${it.arch}, ${megabytes(it.totalMemory)}`,
+      ),
+    ),
+    ...section('NVRTC', nvrtc ? [`${nvrtc.version}, ${nvrtc.path}`] : []),
+    ...section('nvJitLink', nvrtc?.linker ? [nvrtc.linker] : []),
+    ...section('headers', nvrtc?.headers ?? []),
+    ...section(
+      'tried',
+      report.tried.map(({ path, origin, outcome }) => `${path} (${origin}): ${outcome}`),
+    ),
+    ['cache', `${cache.folder}, ${cache.entries} compiled, ${megabytes(cache.bytes)}`],
+  ];
+  const verdict =
+    report.problem === undefined
+      ? `OK: a kernel ran on ${report.ranOn ?? ''}.`
+      : `Failed: ${report.problem}`;
+  return [...table(rows, []), '', ...report.notes.map((note) => `Note: ${note}`), verdict].join(
+    '\n',
+  );
+}
+
+export async function run(args: string[]): Promise<number> {
+  const { values } = parseArgs({ args, options: { json: { type: 'boolean' } } });
+  const report = await examine();
+  if (values.json) printJson(report);
+  else console.log(describe(report));
+  return report.ok ? 0 : 1;
+}
