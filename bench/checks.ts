@@ -44,8 +44,10 @@ const MIB = 2 ** 20;
 
 async function prepare(gpu: Device, name: string, threads: number): Promise<() => Promise<void>> {
   const kernel = (await gpu.compile(SOURCE)).kernel(name);
-  const input = gpu.upload(new Float32Array(threads).fill(1));
-  const output = gpu.upload(f32, new Float32Array(threads).fill(1));
+  const [input, output] = [gpu.alloc(f32, threads), gpu.alloc(f32, threads)];
+  input.fill(1);
+  output.fill(1);
+  await gpu.sync();
   return () => kernel.run({ threads, block: 256 }, input, output);
 }
 

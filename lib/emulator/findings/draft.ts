@@ -2,7 +2,7 @@
 import type { FindingKind, FindingSite } from '../../errors.js';
 import type { Places } from './places.js';
 import type { Party, RawResult, Role, Triple } from './raw-result.js';
-import type { Position, SourceMap } from './source-map.js';
+import { lineKey, type Position, type SourceMap } from './source-map.js';
 
 export interface Draft {
   readonly kind: FindingKind;
@@ -61,11 +61,14 @@ export class Scene {
     return { file, line, block, thread: coordinates(party.thread, this.result.block) };
   }
 
-  /** The party's line, and its text. */
-  quote(party: Party): string {
-    const position = this.positionOf(party);
-    const callers = position.callers.map(({ file, line }) => `, called from ${file}:${line}`);
-    const heading = `  at ${position.file}:${position.line}${callers.join('')} (${this.who(party)})`;
-    return `${heading}\n${this.source.excerpt(position)}`.trimEnd();
+  /** Where each party is. A line that both are on is quoted once. */
+  quote(parties: readonly Party[]): string[] {
+    const positions = parties.map((party) => this.positionOf(party));
+    return positions.flatMap((position, i) => {
+      const chain = [position, ...position.callers].map(lineKey).join(', called from ');
+      const isRepeated = i + 1 < positions.length && lineKey(positions[i + 1]) === lineKey(position);
+      const text = isRepeated ? '' : this.source.excerpt(position);
+      return [`  at ${chain} (${this.who(parties[i])})`, ...(text ? [text] : [])];
+    });
   }
 }

@@ -69,7 +69,7 @@ function draftsOf(scene: Scene): Draft[] {
 function finish(draft: Draft, scene: Scene): Finding {
   const { kind, headline, remedy, party, other, count = 1 } = draft;
   const repeats = count > 1 ? ` This line does so ${grouped(count)} times.` : '';
-  const quotes = (other ? [party, other] : [party]).map((each) => scene.quote(each));
+  const quotes = scene.quote(other ? [party, other] : [party]);
   return {
     kind,
     message: [headline + repeats, ...quotes, remedy].join('\n').trimEnd(),

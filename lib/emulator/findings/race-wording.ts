@@ -49,9 +49,10 @@ function remedyFor({ party, other }: RawFinding, places: readonly Place[], scene
   if (!parties.some(isRead)) {
     return 'Give each thread an item of its own, let just one thread store it, or use an atomic.';
   }
+  const barrier = party.block === other.block ? '__syncthreads()' : 'the end of the kernel';
   return (
-    'If threads update one value, use an atomic such as atomicAdd. Otherwise read into a ' +
-    `variable first and write it later. ${orderingRemedy(party, other)}`
+    "If threads update one value, use an atomic such as atomicAdd. If they read each other's " +
+    `items, finish all the reads before any write, with ${barrier} in between.`
   );
 }
 

@@ -8,6 +8,13 @@ std::shared_ptr<GridObserver> makeChecker(WatchOptions options) {
   return std::make_shared<GridChecker>(std::move(options));
 }
 
+// When blocks run side by side, which two threads a race between them is reported for depends on
+// timing. A grid of a unit test's size gives up the other cores for a report that never changes.
+bool GridChecker::allowsConcurrentBlocks() const {
+  constexpr uint64_t kRepeatableThreads = 16384;
+  return state_->launch.grid.volume() > kRepeatableThreads / state_->launch.block.volume();
+}
+
 std::unique_ptr<BlockObserver> GridChecker::makeBlockObserver() {
   observations_.push_back(std::make_unique<Observations>());
   return std::make_unique<BlockChecker>(*state_, *observations_.back());
