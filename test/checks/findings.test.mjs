@@ -26,7 +26,7 @@ __global__ void cell(Scratch s) { s.grid()(2, 5) = threadIdx.x; }
 __global__ void reuse(float* out, Scratch s) {
   s.phase().a().keys()[threadIdx.x] = threadIdx.x;
   __syncthreads();
-  const unsigned key = s.phase().a().keys()[63 - threadIdx.x];
+  const unsigned key = s.phase().a().keys()[threadIdx.x - (threadIdx.x == 32)];
   s.phase().b().weights()[threadIdx.x] = key * 0.5f;
 }
 __global__ void past_region(int i, Scratch s) { s.stack()[i].bounces = 1; }
@@ -96,7 +96,7 @@ await t.test('a race gives both lines, both threads, the text and a remedy', asy
       message: [
         'Race on phase.a.keys[31] (the same bytes as phase.b.weights[31]) in shared memory: thread 32 of block 0 reads it and thread 31 of block 0 writes it, in no fixed order.',
         `  at bugs.cu:${read} (thread 32 of block 0)`,
-        `   ${read} |   const unsigned key = s.phase().a().keys()[63 - threadIdx.x];`,
+        `   ${read} |   const unsigned key = s.phase().a().keys()[threadIdx.x - (threadIdx.x == 32)];`,
         `  at bugs.cu:${write} (thread 31 of block 0)`,
         `   ${write} |   s.phase().b().weights()[threadIdx.x] = key * 0.5f;`,
         "Put __syncthreads() between the two. In a loop, one is needed at its end too. An overlay's sets share their bytes, so one must be finished with before the next is used.",

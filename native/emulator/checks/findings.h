@@ -46,11 +46,10 @@ struct Finding {
   static constexpr uint32_t kNoPadding = 1 << 16;
 };
 
-// Keeps one finding for each kind and pair of sites: that which is least likely to be padding, and
-// of those the first of the lowest block, whichever host thread saw it first.
+// Of findings that are alike, keeps the first of the lowest block, whichever host thread saw it.
 class FindingLog {
  public:
-  using Key = std::tuple<Finding::Kind, SiteId, SiteId>;
+  using Key = std::tuple<Finding::Kind, SiteId, SiteId, uint32_t>;
 
   void add(Finding finding) {
     finding.sequence = sequence_++;
@@ -67,10 +66,10 @@ class FindingLog {
   // Unrolled loops that race have a pair of sites for each pair of iterations.
   static constexpr size_t kMaxFindings = 1 << 14;
 
-  static auto rank(const Finding& f) { return std::tuple(~f.paddingOf, f.party.block, f.sequence); }
+  static auto rank(const Finding& f) { return std::tuple(f.party.block, f.sequence); }
 
   void fold(const Finding& finding) {
-    const Key key{finding.kind, finding.party.site, finding.other.site};
+    const Key key{finding.kind, finding.party.site, finding.other.site, finding.paddingOf};
     const auto entry = findings_.find(key);
     if (entry == findings_.end()) {
       const bool isPair = finding.kind == Finding::kRace || finding.kind == Finding::kCopyInFlight;

@@ -10,9 +10,9 @@ std::shared_ptr<GridObserver> makeChecker(WatchOptions options) {
 
 // When blocks run side by side, which two threads a race between them is reported for depends on
 // timing. A grid of a unit test's size gives up the other cores for a report that never changes.
-bool GridChecker::allowsConcurrentBlocks() const {
+bool GridChecker::allowsConcurrentBlocks(const Launch& launch) const {
   constexpr uint64_t kRepeatableThreads = 16384;
-  return state_->launch.grid.volume() > kRepeatableThreads / state_->launch.block.volume();
+  return launch.grid.volume() > kRepeatableThreads / launch.block.volume();
 }
 
 std::unique_ptr<BlockObserver> GridChecker::makeBlockObserver() {

@@ -45,7 +45,7 @@ class GridChecker final : public GridObserver {
 
   void beginGrid(const Launch& launch) override { state_.emplace(launch, options_, sites_); }
   void endGrid() override;
-  bool allowsConcurrentBlocks() const override;
+  bool allowsConcurrentBlocks(const Launch& launch) const override;
   std::unique_ptr<BlockObserver> makeBlockObserver() override;
 
   // Once the grid has ended.

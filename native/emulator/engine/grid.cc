@@ -16,7 +16,7 @@ constexpr std::chrono::microseconds kFutileSlice{5};
 constexpr uint64_t kBlocksAfterFutileSlice = 64;
 
 size_t lookaheadOf(const Launch& launch, const EngineOptions& options) {
-  if (launch.observer && !launch.observer->allowsConcurrentBlocks()) return 0;
+  if (launch.observer && !launch.observer->allowsConcurrentBlocks(launch)) return 0;
   return options.threads > 1 ? 2 * options.threads : 0;
 }
 

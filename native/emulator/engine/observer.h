@@ -110,7 +110,7 @@ class GridObserver {
 
   // Whether the hooks of different blocks may be concurrent. If not, only the block with the turn
   // runs, and the sequence of all hooks is the same in every run.
-  virtual bool allowsConcurrentBlocks() const = 0;
+  virtual bool allowsConcurrentBlocks(const Launch& launch) const = 0;
 
   // Called for each block that is alive at once, and never concurrently with itself.
   virtual std::unique_ptr<BlockObserver> makeBlockObserver() = 0;
