@@ -50,8 +50,13 @@ export class Session {
     const driver = nativeDriver();
     const { kind, table, ordinal } = backend;
     this.info = describeDevice(kind, table, ordinal);
-    this.handle = driver.openSession(table, ordinal);
     this.calls = this.guard(driver);
+    try {
+      this.handle = driver.openSession(table, ordinal);
+    } catch (error) {
+      if (!isDriverFailure(error) || !faults.has(error.result)) throw error;
+      throw this.lose(driver.firstFault(table, ordinal, '') || error.message);
+    }
     const fault = driver.firstFault(table, ordinal, '');
     if (fault) {
       driver.releaseSession(this.handle);

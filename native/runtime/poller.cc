@@ -59,8 +59,8 @@ void Poller::loop() {
     runDueJobs();
     std::unique_lock lock(inboxMutex_);
     arrived_.wait(lock, [this] { return unfinished_ > 0; });
-    // Polling adds at most a thirty-second to a wait, and at most a millisecond.
-    const auto pause = std::clamp<Clock::duration>((Clock::now() - lastArrival_) / 32, 10us, 1ms);
+    // Polling adds under one percent to a wait, and at most a millisecond.
+    const auto pause = std::clamp<Clock::duration>((Clock::now() - lastArrival_) / 128, 10us, 1ms);
     arrived_.wait_for(lock, pause, [this] { return !inbox_.empty(); });
   }
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstdlib>
 #include <cstring>
 #include <future>
 #include <thread>
@@ -10,9 +9,9 @@
 namespace warpkit {
 namespace {
 
-size_t tune(const char* n, size_t d) { return getenv(n) ? atol(getenv(n)) : d; }
-const size_t kChunkBytes = tune("WK_CHUNK", 1024) << 10;
-const size_t kMostLanes = tune("WK_LANES", 8);
+// At most 48 MiB of pinned memory in all. Smaller chunks lose time in the driver's lock.
+constexpr size_t kChunkBytes = size_t{2} << 20;
+constexpr size_t kMostLanes = 12;
 constexpr size_t kChunksPerLane = 2;
 
 void enqueue(const Staging::Copy& copy, const Stream& stream) {

@@ -12,7 +12,6 @@ import {
   containsPointers,
   isPointer,
   Links,
-  pointee,
   SCALARS,
   writerFor,
   type Layout,
@@ -95,20 +94,21 @@ function storeAddress({ view, offset }: Slot, address: number): void {
 function addressEncoder(slot: Slot, writes: boolean, check: (type: Layout) => void): Encoder {
   const { core, label, name } = slot;
   let accepted: Layout | undefined;
-  return (value, accesses) => {
-    const buffer = value instanceof BufferRef ? value.buffer : value;
-    if (!(buffer instanceof GpuBuffer)) {
-      storeAddress(slot, looseAddress(slot, value));
-      return;
-    }
-    const { type } = buffer as GpuBuffer;
-    if (buffer.disposed) throw disposedArgument(label, buffer as GpuBuffer);
-    const { window } = buffer;
+  const use = (buffer: GpuBuffer, index: number, accesses: ArgumentAccess[]): void => {
+    if (buffer.disposed) throw disposedArgument(label, buffer);
+    const { type, window } = buffer;
     core.requireOwn(window.allocation.core, label);
-    if (type !== accepted) check(type);
-    accepted = type;
-    storeAddress(slot, buffer === value ? window.from : (value as BufferRef)[pointee]().address);
+    if (type !== accepted) {
+      check(type);
+      accepted = type;
+    }
+    storeAddress(slot, index === 0 ? window.from : window.from + index * type.size);
     accesses.push({ window, writes, name, type });
+  };
+  return (value, accesses) => {
+    if (GpuBuffer.is(value)) use(value, 0, accesses);
+    else if (value instanceof BufferRef) use(value.buffer as GpuBuffer, value.index, accesses);
+    else storeAddress(slot, looseAddress(slot, value));
   };
 }
 

@@ -92,8 +92,8 @@ export class Size {
     );
   }
 
-  fitsIn(limit: readonly number[]): boolean {
-    return this.x <= limit[0] && this.y <= limit[1] && this.z <= limit[2];
+  fitsIn(limit: Size): boolean {
+    return this.x <= limit.x && this.y <= limit.y && this.z <= limit.z;
   }
 
   store(words: Uint32Array, at: number): void {

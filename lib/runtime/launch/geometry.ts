@@ -29,12 +29,16 @@ export class Geometry {
   private readonly block = new Size();
   private readonly grid = new Size();
   private readonly cluster = new Size();
+  private readonly maxBlock = new Size();
+  private readonly maxGrid = new Size();
 
   constructor(
     private readonly fn: DeviceFunction,
     private readonly launch: LaunchBlock,
   ) {
     this.blocks = new BlockPlanner(fn);
+    this.maxBlock.set(...fn.session.info.maxBlock);
+    this.maxGrid.set(...fn.session.info.maxGrid);
   }
 
   /** Gives false for a launch of no threads. */
@@ -61,11 +65,11 @@ export class Geometry {
     }
     if (given.cluster === undefined) header[Word.cluster] = 0;
     else this.applyCluster(given.cluster, counted);
-    const { maxGrid } = fn.session.info;
+    const { maxGrid } = this;
     if (!grid.fitsIn(maxGrid)) {
       throw badConfig(
         name,
-        `a grid of ${String(grid)} blocks passes the limit, [${maxGrid.join(', ')}]`,
+        `a grid of ${String(grid)} blocks passes the limit, ${String(maxGrid)}`,
       );
     }
     const cooperative =
@@ -89,9 +93,9 @@ export class Geometry {
     const { name } = this.fn.info;
     const block = this.block.read(name, 'block', config.block, 1);
     const plan = this.blocks.plan(block.product, config);
-    const { maxBlock } = this.fn.session.info;
+    const { maxBlock } = this;
     if (block.fitsIn(maxBlock)) return plan;
-    throw badConfig(name, `a block of ${String(block)} passes the limit, [${maxBlock.join(', ')}]`);
+    throw badConfig(name, `a block of ${String(block)} passes the limit, ${String(maxBlock)}`);
   }
 
   private storeShared(plan: BlockPlan): void {

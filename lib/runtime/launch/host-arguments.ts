@@ -26,7 +26,7 @@ export class HostArguments {
     for (let index = 0; index < params.length; index++) {
       const param = params[index];
       const isAddress = param.kind === 'pointer' || (param.kind === 'opaque' && param.size === 8);
-      const data = isAddress && !(args[index] instanceof GpuBuffer) && HostData.of(args[index]);
+      const data = isAddress && !GpuBuffer.is(args[index]) && HostData.of(args[index]);
       if (data)
         (found ??= []).push({ index, data, writable: !('readonly' in param && param.readonly) });
     }

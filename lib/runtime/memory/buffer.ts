@@ -47,6 +47,11 @@ export class GpuBuffer<out T extends Layout = Layout> implements Pointer<T>, Dis
     this.#window = window;
   }
 
+  /** Several times quicker than `instanceof` on an imported class, which launches would feel. @internal */
+  static is(value: unknown): value is GpuBuffer {
+    return typeof value === 'object' && value !== null && #window in value;
+  }
+
   get byteLength(): number {
     return sizeOf(this.#window);
   }
@@ -122,7 +127,7 @@ export class GpuBuffer<out T extends Layout = Layout> implements Pointer<T>, Dis
 
   /** Queues a copy of all of `source`, which may overlap this buffer or be on another device. */
   copyFrom(source: GpuBuffer<T>, ...placing: Placing): void {
-    if (!(source instanceof GpuBuffer)) {
+    if (!GpuBuffer.is(source)) {
       throw refusal('The source of copyFrom', 'a buffer (for an array, use write)', source);
     }
     if (!sameLayout(source.type, this.type)) {
