@@ -5,10 +5,13 @@ import { kernelsOf, openEmulator, range } from './support.mjs';
 const config = { grid: 300, block: 64 };
 const threads = config.grid * config.block;
 
-for (const checks of [false, true]) {
-  const { module, run } = await kernelsOf(openEmulator(t, { checks }), 'repeatable.cu');
+const gpu = openEmulator(t, { checks: false });
+const unchecked = await kernelsOf(gpu, 'repeatable.cu');
+const checked = await kernelsOf(openEmulator(t), 'repeatable.cu');
+const { module, run } = unchecked;
 
-  t.test(`float atomics add in the order of the threads (checks: ${checks})`, async (t) => {
+for (const [checks, { module, run }] of Object.entries({ off: unchecked, on: checked })) {
+  t.test(`float atomics add in the order of the threads (checks ${checks})`, async (t) => {
     const [total, terms] = [new Float32Array(1), new Float32Array(threads)];
     await module.kernel('addsFloats').run(config, total, terms);
     const add = (a, b) => Math.fround(a + b);
@@ -16,13 +19,10 @@ for (const checks of [false, true]) {
     t.not(total[0], terms.reduceRight(add), 'the order matters');
   });
 
-  t.test(`tickets are given in the order of the threads (checks: ${checks})`, async (t) => {
+  t.test(`tickets are given in the order of the threads (checks ${checks})`, async (t) => {
     t.same(await run('takesTickets', config, 1 + threads), [threads, ...range(threads)]);
   });
 }
-
-const gpu = openEmulator(t, { checks: false });
-const { module, run } = await kernelsOf(gpu, 'repeatable.cu');
 
 t.test('output comes block by block', async (t) => {
   const { output } = await module.kernel('printsInOrder').inspect(config);

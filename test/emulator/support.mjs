@@ -1,5 +1,9 @@
 import { fileURLToPath } from 'node:url';
+import root from 'tap';
 import { open, u32 } from 'warpkit';
+
+// Compiling CUB or cooperative groups takes seconds, and far longer on a busy machine.
+root.setTimeout(600_000);
 
 /** The emulator, or the GPU that WARPKIT_DEVICE names: what is expected of one holds for both. */
 export function openDevice(t) {

@@ -1,14 +1,11 @@
-import { type BasicBlock, type Register, type Step, type Value } from './ir.js';
+import { writeCounts, type BasicBlock, type Step, type Value } from './ir.js';
 
 const isMove = (step: Step): boolean => step.opcode?.startsWith('mov.') === true;
 
 /** A register that only ever holds a literal, a parameter or `%tid.x` is replaced by that row. */
 export function forwardPresets(blocks: readonly BasicBlock[]): void {
   const steps = blocks.flatMap((block) => block.steps);
-  const writes = new Map<Register, number>();
-  for (const { destinations } of steps) {
-    for (const register of destinations) writes.set(register, (writes.get(register) ?? 0) + 1);
-  }
+  const writes = writeCounts(steps);
 
   const presets = new Map<Value, Value>();
   const resolve = (value: Value): Value => presets.get(value) ?? value;

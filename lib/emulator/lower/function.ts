@@ -10,6 +10,7 @@ import { lowerInstruction } from './instructions/index.js';
 import { BasicBlock, Unsupported, inputsOf, type Register, type Step } from './ir.js';
 import { linearize, orderBlocks } from './layout.js';
 import { Names, registersFor } from './names.js';
+import { checkRegions } from './regions.js';
 import { allocateRegisters, type Allocation } from './registers.js';
 import { pack } from './sizes.js';
 import type { GlobalVariable, LinkedFunction, SymbolTable } from './symbols.js';
@@ -52,6 +53,7 @@ export function lowerFunction(owner: LinkedFunction, table: SymbolTable): Functi
   }
 
   const blocks = orderBlocks(builder.entry);
+  checkRegions(blocks);
   forwardPresets(blocks);
   const allocation = allocateRegisters(blocks);
   const { steps, starts } = linearize(blocks);

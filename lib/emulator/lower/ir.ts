@@ -110,6 +110,14 @@ export function inputsOf(step: Step): Register[] {
   return values.filter((value) => value.kind === 'register');
 }
 
+export function writeCounts(steps: readonly Step[]): ReadonlyMap<Value, number> {
+  const writes = new Map<Value, number>();
+  for (const { destinations } of steps) {
+    for (const register of destinations) writes.set(register, (writes.get(register) ?? 0) + 1);
+  }
+  return writes;
+}
+
 /** Thrown for valid PTX that the emulator cannot run. It costs only the kernels that reach it. */
 export class Unsupported extends Error {
   constructor(readonly reason?: string) {

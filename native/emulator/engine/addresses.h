@@ -17,7 +17,6 @@ constexpr uint64_t kDeviceEnd = uint64_t{1} << 53;
 // Shared addresses are cut into slots, each far larger than all shared memory, and every array has
 // one to itself. So an overrun reaches no other array, and still shows which one it left.
 constexpr unsigned kSharedSlotBits = 20;
-constexpr uint32_t kSharedSlots = 1 << (32 - kSharedSlotBits);
 constexpr uint32_t kDynamicSharedSlot = 1;  // Slot 0 holds only the null pointer.
 constexpr uint32_t kFirstStaticSharedSlot = 2;
 

@@ -81,7 +81,9 @@ Flow freeOnHeap(const Step& step);
 Flow readClock(const Step& step);
 Flow readTimer(const Step& step);
 Flow nanosleep(const Step& step);
-Flow markRegion(const Step& step);
+
+// bounds.cc
+Flow checkRegion(const Step& step);
 Flow checkIndex(const Step& step);
 
 }  // namespace warpkit::emulator

@@ -20,6 +20,11 @@ constexpr Operation wide(std::string_view name, WideAtomic kind) {
   return {name, atomic128, 2, 5, Detail::kMemory, static_cast<uint8_t>(kind)};
 }
 
+// <- address, the region's start and size (zero: it is in none)
+constexpr Operation region(std::string_view name, AccessKind kind) {
+  return {name, checkRegion, 0, 2, Detail::kMemory, static_cast<uint8_t>(kind)};
+}
+
 // Each comment gives the destinations, an arrow, and the sources.
 constexpr Operation kOperations[] = {
     {"load", load, Operation::kElements, 1, Detail::kMemory},    // elements <- address
@@ -80,7 +85,10 @@ constexpr Operation kOperations[] = {
     {"readClock", readClock, 1, 0},
     {"readTimer", readTimer, 1, 0},
     {"nanosleep", nanosleep, 0, 1},
-    {"markRegion", markRegion, 1, 2},  // alias <- shared address, bytes
+
+    region("checkRegion.load", AccessKind::kLoad),
+    region("checkRegion.store", AccessKind::kStore),
+    region("checkRegion.atomic", AccessKind::kAtomic),
     {"checkIndex", checkIndex, 0, 4},  // <- index, length, generic base, item's bytes
 };
 

@@ -1,4 +1,4 @@
-// What a kernel asks of the system: printf, assert, malloc, the time, and warpkit's bounds markers.
+// What a kernel asks of the system: printf, assert, malloc and the time.
 #include <chrono>
 
 #include "emulator/engine/format.h"
@@ -123,51 +123,6 @@ Flow nanosleep(const Step& step) {
   step.block.clock += step.source<uint32_t>(0)[firstLane(step.lanes)];
   step.warp.spin.notice(false);
   return Flow::kNext;
-}
-
-Flow markRegion(const Step& step) {
-  const uint32_t *addresses = step.source<uint32_t>(0), *bytes = step.source<uint32_t>(1);
-  for (LaneMask left = step.lanes; left;) {
-    const LaneMask lanes = lanesLikeFirst(bytes, lanesLikeFirst(addresses, left));
-    const unsigned lane = firstLane(lanes);
-    const uint32_t alias = step.block.shared.markRegion(addresses[lane], bytes[lane]);
-    fillLanes(step.destination<uint32_t>(0), alias, lanes);
-    left &= ~lanes;
-  }
-  return Flow::kNext;
-}
-
-Flow checkIndex(const Step& step) {
-  const uint64_t *indices = step.source<uint64_t>(0), *lengths = step.source<uint64_t>(1);
-  // The sign bit of one of these is set unless 0 <= index < length < 2^63.
-  uint64_t signs = 0;
-  forEachLane(step.lanes, [&](unsigned lane) {
-    signs |= indices[lane] | lengths[lane] | (lengths[lane] - 1 - indices[lane]);
-  });
-  if (!(signs >> 63)) return Flow::kNext;
-  const LaneMask bad = lanesWhere(step.lanes, [&](unsigned lane) {
-    return static_cast<int64_t>(indices[lane]) < 0 || indices[lane] >= lengths[lane];
-  });
-  if (!bad) return Flow::kNext;
-
-  const unsigned lane = firstLane(bad);
-  Fault fault = step.fault(FaultKind::kBadIndex, lane);
-  fault.index = indices[lane];
-  fault.length = lengths[lane];
-  fault.address = step.source<uint64_t>(2)[lane];
-  fault.bytes = step.source<uint32_t>(3)[lane];
-  fault.space = spaceOf(fault.address);
-  if (fault.space == Space::kGlobal) {
-    fault.extent = step.block.grid.memory.nearest(fault.address);
-  } else {
-    fault.address &= UINT32_MAX;
-  }
-  if (fault.space == Space::kShared) {
-    const SharedMemory::Slot& slot = step.block.shared.slotOf(fault.address);
-    fault.address = fault.address - slot.address + slot.offset;
-    fault.extent = {slot.offset, slot.bytes, MemoryKind::kDevice, false};
-  }
-  throw fault;
 }
 
 }  // namespace warpkit::emulator

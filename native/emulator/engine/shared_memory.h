@@ -19,7 +19,7 @@ class SharedMemory {
 
   SharedMemory(const Kernel& kernel, uint32_t dynamicBytes);
 
-  // Zeroes the bytes and forgets the regions, so that no block sees what the last one left.
+  // Zeroes the bytes, so that no block sees what the last one left.
   void reset();
 
   std::byte* data() { return data_.data(); }
@@ -30,15 +30,16 @@ class SharedMemory {
     return slots_[slot < slots_.size() ? slot : 0];
   }
 
-  // Another address for the same bytes, in a slot that ends where they do.
-  uint32_t markRegion(uint32_t address, uint32_t bytes);
+  // The offset that `address` would have, were it within its array.
+  uint64_t offsetOf(uint32_t address) const {
+    return uint64_t{address} - slotOf(address).address + slotOf(address).offset;
+  }
 
  private:
-  uint32_t addSlot(uint32_t offset, uint32_t bytes);
+  void addSlot(uint32_t offset, uint32_t bytes);
 
   std::vector<std::byte> data_;
   std::vector<Slot> slots_;
-  size_t firstRegion_;
 };
 
 }  // namespace warpkit::emulator

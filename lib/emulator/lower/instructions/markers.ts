@@ -8,11 +8,7 @@ export function lowerRegionMarker(builder: Builder): void {
   const address = builder.lastStep?.destinations.at(0);
   if (address?.width !== 'narrow')
     throw builder.invalid('wk:region does not follow a shared address');
-  builder.emit(
-    'markRegion',
-    [address],
-    [address, source(builder, builder.operands(1)[0], 'narrow')],
-  );
+  builder.emit('markRegion', [], [address, source(builder, builder.operands(1)[0], 'narrow')]);
 }
 
 /** `// wk:index index, length, base, itemBytes` faults unless 0 <= index < length. */
