@@ -32,7 +32,7 @@ class LoadedCode implements Code {
     readonly core: Core,
     readonly image: Image,
     readonly handle: ModuleHandle,
-    private readonly hasVariables: boolean,
+    readonly hasVariables: boolean,
   ) {
     const all = { address: 0, bytes: Number.MAX_SAFE_INTEGER, uses: this.uses, lender: this };
     this.everything = { window: new Allocation(core, 'device', all).whole, writes: false };
@@ -68,6 +68,7 @@ class LoadedCode implements Code {
   }
 
   dispose(): void {
+    this.core.scheduler.epoch++;
     for (const allocation of this.variables.values()) allocation.dispose();
     this.everything.window.allocation.dispose();
     nativeDriver().releaseModule(this.handle);

@@ -25,6 +25,8 @@ const largestPortableCluster = 8;
 export class Geometry {
   /** That of the last launch. */
   blockPlan: BlockPlan | undefined;
+  /** The config that the launch block holds, if it was all plain numbers. */
+  private last: Record<'grid' | 'block' | 'threads' | 'sharedBytes', unknown> | undefined;
   private readonly blocks: BlockPlanner;
   private readonly block = new Size();
   private readonly grid = new Size();
@@ -43,6 +45,35 @@ export class Geometry {
 
   /** Gives false for a launch of no threads. */
   apply(config: LaunchConfig): boolean {
+    const { grid, block, threads, sharedBytes } = config;
+    const isSimple =
+      config.lengths === undefined &&
+      config.cluster === undefined &&
+      config.cooperative === undefined &&
+      typeof (grid ?? threads) === 'number' &&
+      typeof block !== 'object';
+    const { last } = this;
+    if (
+      isSimple &&
+      last !== undefined &&
+      grid === last.grid &&
+      block === last.block &&
+      threads === last.threads &&
+      sharedBytes === last.sharedBytes
+    ) {
+      return true;
+    }
+    this.last = undefined;
+    const hasThreads = this.write(config);
+    if (isSimple && hasThreads) this.last = { grid, block, threads, sharedBytes };
+    return hasThreads;
+  }
+
+  occupancy(config: BlockConfig): Occupancy {
+    return this.occupancyOf(this.planBlock(config));
+  }
+
+  private write(config: LaunchConfig): boolean {
     const { block, grid, fn } = this;
     const { name } = fn.info;
     const { header } = this.launch;
@@ -82,10 +113,6 @@ export class Geometry {
     header[Word.cooperative] = cooperative ? 1 : 0;
     if (plan !== this.blockPlan) this.storeShared(plan);
     return grid.product > 0;
-  }
-
-  occupancy(config: BlockConfig): Occupancy {
-    return this.occupancyOf(this.planBlock(config));
   }
 
   private planBlock(config: BlockConfig): BlockPlan {

@@ -22,12 +22,14 @@ import { requireConfig, type BlockConfig, type LaunchConfig } from './config.js'
 import { DeviceFunction, type KernelAttributes } from './function.js';
 import { Geometry, type Occupancy } from './geometry.js';
 import { HostArguments } from './host-arguments.js';
+import { Relaunch } from './relaunch.js';
 import type { LaunchArguments, RunArguments, Signature } from './signature.js';
 
 /** What a kernel needs of its module. */
 export interface Code {
   readonly core: Core;
   readonly image: Image;
+  readonly hasVariables: boolean;
   /** Adds what every launch uses: the module's variables. Throws if the module is disposed. */
   addAccesses(accesses: ArgumentAccess[]): void;
 }
@@ -40,6 +42,8 @@ export class Kernel<S extends Signature = Signature> {
   readonly #geometry: Geometry;
   readonly #passed: readonly Param[];
   readonly #encoders: readonly Encoder[];
+  readonly #relaunch: Relaunch | undefined;
+  readonly #name: string;
   #packings = 0;
 
   /** @internal */
@@ -50,10 +54,17 @@ export class Kernel<S extends Signature = Signature> {
     this.#geometry = new Geometry(this.#function, this.#block);
     this.#passed = passedParams(info);
     this.#encoders = encodersFor(code.core, info, this.#block.parameters);
+    this.#name = info.name;
+    const { session, scheduler } = code.core;
+    const launchesPlainly =
+      !session.backend.checker && session.info.concurrentManagedAccess && !code.hasVariables;
+    if (launchesPlainly) {
+      this.#relaunch = Relaunch.for(scheduler, this.#block, this.#passed, this.#encoders);
+    }
   }
 
   get name(): string {
-    return this.#function.info.name;
+    return this.#name;
   }
 
   /** Its parameters as the compiler saw them, a shared layout included. */
@@ -67,7 +78,8 @@ export class Kernel<S extends Signature = Signature> {
 
   /** Checks everything, queues the kernel and returns. */
   launch(config: LaunchConfig, ...args: LaunchArguments<S>): void {
-    this.#enqueue(this.#queueFor(config), config, args, false);
+    if (!this.#launchAgain(config, args))
+      this.#enqueue(this.#queueFor(config), config, args, false);
   }
 
   /** Launches and waits. Arrays are uploaded, and copied back unless their pointer is `const`. */
@@ -96,8 +108,17 @@ export class Kernel<S extends Signature = Signature> {
     return `Kernel ${signatureText(this.#function.info)} (${cost})`;
   }
 
+  /** Checks the config's form. Gives the queue if it has launched, the short way. */
+  #launchAgain(config: LaunchConfig, args: readonly unknown[]): Queue | undefined {
+    requireConfig(this.#name, config);
+    const relaunch = this.#relaunch;
+    const queue = relaunch?.pack(config, args);
+    if (queue === undefined || !this.#geometry.apply(config)) return undefined;
+    relaunch?.launch(queue);
+    return queue;
+  }
+
   #queueFor(config: LaunchConfig): Queue {
-    requireConfig(this.name, config);
     const queue = queueFor(this.#code.core, config.stream);
     requireNotAborted(config.signal);
     return queue;
@@ -105,7 +126,6 @@ export class Kernel<S extends Signature = Signature> {
 
   async #run(config: LaunchConfig, args: unknown[], inspected: boolean): Promise<unknown> {
     const { core } = this.#code;
-    const queue = this.#queueFor(config);
     if (inspected && !core.session.backend.checker) {
       throw new WarpkitError(
         'UNSUPPORTED',
@@ -113,6 +133,10 @@ export class Kernel<S extends Signature = Signature> {
           "Use open({ device: 'emulator' }).",
       );
     }
+    const again = this.#launchAgain(config, args);
+    if (again) return await core.scheduler.wait([again.end], {});
+
+    const queue = this.#queueFor(config);
     const arrays = HostArguments.among(this.#passed, args);
     const staged = arrays && new HostArguments();
     try {
@@ -163,7 +187,8 @@ export class Kernel<S extends Signature = Signature> {
       windows: namedWindows(accesses),
     });
     queue.launch(this.#block.buffer);
-    scheduler.noteKernel(queue, info.name);
+    const record = scheduler.noteKernel(queue, info.name);
+    if (record) this.#relaunch?.remember(record, config, args);
     return watch && scheduler.noteWatch(queue, { name: info.name, watch }, accesses);
   }
 

@@ -76,7 +76,13 @@ export class Allocation implements LinkTarget, Keeper {
   }
 
   get links(): Links {
+    if (!this.knownLinks) this.uses.disturb();
     return (this.knownLinks ??= linksResolvedBy(this.core.pool));
+  }
+
+  /** Whether a launch needs nothing of it but its address. What ends that disturbs its uses. */
+  get isPlain(): boolean {
+    return this.knownLinks === undefined && !this.transfers?.size;
   }
 
   get hasLinks(): boolean {
@@ -120,6 +126,7 @@ export class Allocation implements LinkTarget, Keeper {
   end(): void {
     if (this.listed && !this.disposed) this.core.undisposedBuffers--;
     this.disposed = true;
+    this.uses.disturb();
     this.detachViews();
   }
 
@@ -144,6 +151,7 @@ export class Allocation implements LinkTarget, Keeper {
   startTransfer(transfer: Transfer): () => void {
     this.interruptTransfers(transfer);
     (this.transfers ??= new Set()).add(transfer);
+    this.uses.disturb();
     this.hold();
     return () => {
       this.transfers?.delete(transfer);
@@ -181,8 +189,8 @@ export class Allocation implements LinkTarget, Keeper {
   }
 }
 
-/** Outside the class, so that the closure does not keep one allocation alive for every copy. */
-function linksResolvedBy(pool: Core['pool']): Links {
+/** Links for a new piece of memory, which can name the buffer at an address that a kernel stored. */
+export function linksResolvedBy(pool: Core['pool']): Links {
   return new Links((address) => {
     const found = pool.ownerAt(address);
     return found?.owner && !found.disposed ? found : undefined;

@@ -5,7 +5,6 @@ import {
   arrayOn,
   assertLayout,
   grouped,
-  Links,
   pointee,
   sameLayout,
   typedArrayFor,
@@ -21,6 +20,8 @@ import { keeps, type Keeper } from '../scope.js';
 import { requireNotAborted } from '../streams/abort.js';
 import type { Queue } from '../streams/queue.js';
 import { queueFrom, type StreamOptions } from '../streams/stream.js';
+import type { Use } from '../streams/uses.js';
+import { linksResolvedBy } from './allocation.js';
 import type { MemoryKind } from './block.js';
 import { copy } from './copy.js';
 import { fill } from './fill.js';
@@ -38,18 +39,36 @@ export class GpuBuffer<out T extends Layout = Layout> implements Pointer<T>, Dis
   readonly type: T;
   readonly length: number;
   readonly #window: Window;
+  readonly #allocationId: number;
   #disposed = false;
+  #usual: Use | undefined;
 
   /** @internal */
   constructor(type: T, window: Window) {
     this.type = type;
     this.length = sizeOf(window) / type.size;
     this.#window = window;
+    this.#allocationId = window.allocation.id;
   }
 
   /** Several times quicker than `instanceof` on an imported class, which launches would feel. @internal */
   static is(value: unknown): value is GpuBuffer {
     return typeof value === 'object' && value !== null && #window in value;
+  }
+
+  /** For a live buffer of `type` on which `queue` needs no ordering, its use there. @internal */
+  static usualUse(this: void, value: unknown, type: unknown, queue: Queue): Use | undefined {
+    if (typeof value !== 'object' || value === null || !(#usual in value)) return undefined;
+    const use = value.#usual;
+    const isUsual = use?.usualFor === value.#allocationId && use.queue === queue;
+    return isUsual && value.type === type ? use : undefined;
+  }
+
+  /** A launch on `queue` has just used this buffer. @internal */
+  noteUsualUse(queue: Queue): void {
+    const { allocation, from, to } = this.#window;
+    this.#usual = allocation.isPlain ? allocation.uses.soleUse(queue, from, to) : undefined;
+    if (this.#usual) this.#usual.usualFor = allocation.id;
   }
 
   get byteLength(): number {
@@ -179,6 +198,7 @@ export class GpuBuffer<out T extends Layout = Layout> implements Pointer<T>, Dis
   /** Queued work still completes. For a subarray or an `as`, this ends only that window. */
   dispose(): void {
     this.#disposed = true;
+    this.#usual = undefined;
     const { allocation } = this.#window;
     if (allocation.owner === this) allocation.dispose();
   }
@@ -249,7 +269,7 @@ export class GpuBuffer<out T extends Layout = Layout> implements Pointer<T>, Dis
     const Typed = typedArrayFor(this.type);
     try {
       if (Typed) return new Typed(this.length);
-      const links = new Links(this.#window.allocation.links.resolve);
+      const links = linksResolvedBy(this.#window.allocation.core.pool);
       return arrayOn(this.type, new Uint8Array(this.byteLength), links);
     } catch (cause) {
       throw tooLargeForHost('A read', this.byteLength, cause);

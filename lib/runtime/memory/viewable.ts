@@ -1,5 +1,5 @@
 import { WarpkitError } from '../../errors.js';
-import { arrayOn, typedArrayFor, type ArrayOf, type Layout } from '../../layout/index.js';
+import { arrayOn, containsPointers, type ArrayOf, type Layout } from '../../layout/index.js';
 import { refusal } from '../../validate.js';
 import type { StreamOptions } from '../streams/stream.js';
 import { detach } from './allocation.js';
@@ -46,7 +46,7 @@ export class ViewableBuffer<T extends Layout = Layout> extends GpuBuffer<T> {
         'This JavaScript runtime forbids views of outside memory. Use read and write instead.',
       );
     }
-    const links = typedArrayFor(this.type) ? undefined : allocation.links.at(offsetOf(window));
+    const links = containsPointers(this.type) ? allocation.links.at(offsetOf(window)) : undefined;
     return { memory, array: arrayOn(this.type, new Uint8Array(memory), links) };
   }
 }

@@ -59,6 +59,7 @@ export function capture(core: Core, record: () => unknown): Graph {
   try {
     session.calls.beginCapture(stream);
     scheduler.recording = recorder;
+    scheduler.epoch++;
     if (isPromise(record())) refuseAsync();
     return new Graph(core, session.calls.endCapture(session.handle, stream), recorder);
   } catch (error) {

@@ -24,6 +24,12 @@ export interface Point {
   readonly ticket: number;
 }
 
+/** A kernel's latest launch on a queue. */
+export interface KernelRecord {
+  readonly queue: Queue;
+  ticket: number;
+}
+
 /** Forgetting an old dependency only keeps a buffer busy until a wait of its own. */
 const mostDependencies = 64;
 
@@ -45,8 +51,8 @@ export class Queue {
   finished = 0;
   /** Covered by a wait that has settled. Unlike `finished`, this does not depend on timing. */
   awaited = 0;
-  /** The last ticket of each kernel launched here, to name the suspects of a fault. */
-  readonly kernels = new Map<string, number>();
+  /** By name, to tell the suspects of a fault. */
+  readonly kernels = new Map<string, KernelRecord>();
   /** Transfers under way, which may yet queue work here, even once the queue is retired. */
   holds = 0;
   retired = false;

@@ -3,7 +3,7 @@ import type { Session } from '../../driver/session.js';
 import { WarpkitError } from '../../errors.js';
 import type { Access } from '../memory/window.js';
 import { abortable, requireNotAborted } from './abort.js';
-import { Queue, type Point } from './queue.js';
+import { Queue, type KernelRecord, type Point } from './queue.js';
 import { Reports, type Concern, type Watched } from './reports.js';
 
 /** A launch under a checker's eye. */
@@ -28,6 +28,8 @@ export interface WaitOptions extends Concern {
 export class Scheduler {
   readonly defaultQueue: Queue;
   recording: Recording | undefined;
+  /** Changes whenever a launch that was fine before may have to be refused or recorded instead. */
+  epoch = 0;
   /** Set once a loaded module may print. The driver shows that text only when it synchronises. */
   flushesOutput = false;
 
@@ -50,6 +52,7 @@ export class Scheduler {
 
   /** Lets a queue's work finish, then frees it. */
   retire(queue: Queue): void {
+    this.epoch++;
     queue.retired = true;
     if (queue.holds > 0) return;
     const release = (): void => {
@@ -83,10 +86,16 @@ export class Scheduler {
     }
   }
 
-  /** Notes that the work just queued runs a kernel. */
-  noteKernel(queue: Queue, name: string): void {
-    if (queue === this.recording?.queue) this.recording.kernels.add(name);
-    else queue.kernels.set(name, queue.submitted);
+  /** Notes that the work just queued runs a kernel. A captured launch has no record. */
+  noteKernel(queue: Queue, name: string): KernelRecord | undefined {
+    if (queue === this.recording?.queue) {
+      this.recording.kernels.add(name);
+      return undefined;
+    }
+    let record = queue.kernels.get(name);
+    if (!record) queue.kernels.set(name, (record = { queue, ticket: 0 }));
+    record.ticket = queue.submitted;
+    return record;
   }
 
   /** Has the findings of the work just queued reach a later wait. */
@@ -103,13 +112,13 @@ export class Scheduler {
 
   get hasUnawaitedKernels(): boolean {
     return [...this.queues].some(({ kernels, awaited }) =>
-      [...kernels.values()].some((ticket) => ticket > awaited),
+      [...kernels.values()].some(({ ticket }) => ticket > awaited),
     );
   }
 
   unfinishedKernels(): string[] {
     const names = [...this.queues].flatMap(({ kernels, finished }) =>
-      [...kernels].filter(([, ticket]) => ticket > finished).map(([name]) => name),
+      [...kernels].filter(([, { ticket }]) => ticket > finished).map(([name]) => name),
     );
     return [...new Set(names)];
   }
@@ -144,7 +153,9 @@ export class Scheduler {
     this.reports.deliver(points, options);
   }
 
+  /** The device is closed or lost. */
   rejectWaits(error: WarpkitError): void {
+    this.epoch++;
     for (const queue of this.queues) queue.rejectWaits(error);
   }
 

@@ -8,6 +8,8 @@ export interface Use {
   /** The last ticket that used the range, and the last that may have written it (0 for none). */
   ticket: number;
   wrote: number;
+  /** The allocation, by id, for which more work on this queue need only move the tickets on. */
+  usualFor: number;
 }
 
 /** Past this many, each queue's uses are merged into one, which orders more than is needed. */
@@ -47,7 +49,19 @@ export class Uses {
     return this.list.filter((use) => meets(use, from, to) && !use.queue.hasFinished(use.ticket));
   }
 
+  /** The use of a range, provided that no other queue has a part in this memory. */
+  soleUse(queue: Queue, from: number, to: number): Use | undefined {
+    if (this.list.some((use) => use.queue !== queue)) return undefined;
+    return this.list.find((use) => use.from === from && use.to === to);
+  }
+
+  /** Has the next launch on this memory check everything. */
+  disturb(): void {
+    for (const use of this.list) use.usualFor = 0;
+  }
+
   private orderAndInsert(queue: Queue, from: number, to: number, writes: boolean): Use {
+    this.disturb();
     for (const use of this.list) {
       if (use.queue !== queue && meets(use, from, to)) {
         queue.follow(use.queue, writes ? use.ticket : use.wrote);
@@ -60,7 +74,7 @@ export class Uses {
 
     const same = this.list.find((use) => use.queue === queue && use.from === from && use.to === to);
     if (same) return same;
-    const use = { queue, from, to, ticket: 0, wrote: 0 };
+    const use = { queue, from, to, ticket: 0, wrote: 0, usualFor: 0 };
     this.list.push(use);
     return use;
   }
