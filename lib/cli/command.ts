@@ -1,7 +1,3 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { packageRoot } from '../package-root.js';
-
 /** What each module under `warpkit <command>` exports. */
 export interface Command {
   /** What `--help` prints. */
@@ -39,11 +35,6 @@ export function pairs(args: readonly string[], bare: string): Record<string, str
 
 export function printJson(value: unknown): void {
   console.log(JSON.stringify(value, undefined, 2));
-}
-
-export function packageVersion(): string {
-  const manifest = readFileSync(join(packageRoot(), 'package.json'), 'utf8');
-  return (JSON.parse(manifest) as { version: string }).version;
 }
 
 export function megabytes(bytes: number): string {

@@ -10,10 +10,10 @@ import {
 import type { DeviceInfo } from '../driver/info.js';
 import { nvidiaDriver } from '../driver/nvidia.js';
 import { table } from '../layout/index.js';
-import { packageRoot } from '../package-root.js';
+import { packageRoot, packageVersion } from '../package-root.js';
 import { deviceFromEnvironment, devices, open } from '../runtime/open.js';
-import { versionText, type Attempt } from '../toolchain/index.js';
-import { megabytes, packageVersion, printJson } from './command.js';
+import { ToolchainSearch, versionText, type Attempt } from '../toolchain/index.js';
+import { megabytes, printJson } from './command.js';
 
 export const help = `Usage: warpkit doctor [--json]
 
@@ -62,6 +62,7 @@ function examineDevices(report: Report): { device: number | 'emulator'; target: 
 
 async function examineCompiler(report: Report, target: Target): Promise<void> {
   const search = searchFor(target);
+  // All are listed before one is chosen, so that the report has every place.
   for (const toolchain of [...search.candidates()]) {
     const arch = await architectureWith(toolchain, target, search);
     if (arch === undefined) continue;
@@ -102,10 +103,16 @@ async function runKernel(device: number | 'emulator'): Promise<string> {
   }
 }
 
+function everyPlace(): Attempt[] {
+  const search = new ToolchainSearch();
+  Array.from(search.candidates());
+  return search.attempts;
+}
+
 async function examine(): Promise<Report> {
   const report: Report = {
     ok: false,
-    warpkit: packageVersion(),
+    warpkit: packageVersion,
     node: process.versions.node,
     platform: `${process.platform}-${process.arch}`,
     devices: [],
@@ -118,14 +125,17 @@ async function examine(): Promise<Report> {
     await examineCompiler(report, target);
     return { ...report, ok: true, ranOn: await runKernel(device) };
   } catch (error) {
-    return { ...report, problem: (error as Error).message };
+    // With no addon nothing can be loaded, but file names still tell what is installed.
+    const tried = report.tried.length > 0 ? report.tried : everyPlace();
+    return { ...report, tried, problem: (error as Error).message };
   }
 }
 
 function describe(report: Report): string {
   const { driver, nvrtc, cache } = report;
+  const nothing = report.devices.length > 0 ? 'none' : 'not checked';
   const section = (label: string, lines: readonly string[]): string[][] =>
-    (lines.length > 0 ? lines : ['none']).map((line, i) => [i === 0 ? label : '', line]);
+    (lines.length > 0 ? lines : [nothing]).map((line, i) => [i === 0 ? label : '', line]);
   const rows = [
     ['warpkit', `${report.warpkit}, on Node ${report.node}, ${report.platform}`],
     ...section('driver', driver ? [`CUDA ${driver.version}, ${driver.path}`] : []),

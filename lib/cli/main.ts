@@ -1,7 +1,8 @@
 #!/usr/bin/env node
 
 import { WarpkitError } from '../errors.js';
-import { Failure, packageVersion, printJson, UsageError, type Command } from './command.js';
+import { packageVersion } from '../package-root.js';
+import { Failure, printJson, UsageError, type Command } from './command.js';
 
 const commands = new Map<string, { summary: string; load: () => Promise<Command> }>([
   [
@@ -52,7 +53,7 @@ function print(text: string): number {
 
 async function main([name = '--help', ...args]: string[]): Promise<number> {
   if (isHelp(name)) return print(help);
-  if (name === '--version') return print(packageVersion());
+  if (name === '--version') return print(packageVersion);
   let usage = help;
   try {
     const command = await commands.get(name)?.load();

@@ -42,6 +42,9 @@ t.test('when no kernel runs, it says why and ends with code 1', async (t) => {
   ];
   for (const [env, problem] of cases) {
     const { status, stdout } = await warpkit('doctor', '--json', { env });
-    t.match({ status, ...JSON.parse(stdout) }, { status: 1, ok: false, problem });
+    t.match(
+      { status, ...JSON.parse(stdout) },
+      { status: 1, ok: false, problem, tried: [{ path: String }] },
+    );
   }
 });

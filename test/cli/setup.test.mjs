@@ -1,5 +1,5 @@
 // NVIDIA's archives are stood in for by a server on the loopback address, in their manifest's format.
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
@@ -38,7 +38,8 @@ function archivesIn(folder) {
     return { component, path: `${component}/all.tar.xz`, bytes: fs.readFileSync(file) };
   });
 }
-const archives = archivesIn(folderWith(t));
+const skip = spawnSync('xz', ['--version']).error && 'there is no xz to make archives with';
+const archives = skip ? [] : archivesIn(folderWith(t));
 
 async function mirror(t, { edit = () => {}, intercept = () => false } = {}) {
   const manifest = {};
@@ -73,7 +74,7 @@ const compiling = (source) => [
   `require('warpkit').compile(${JSON.stringify(source)}).then((it) => console.log(it.kernels.length))`,
 ];
 
-t.test('archives are checked, installed once, and then found', async (t) => {
+t.test('archives are checked, installed once, and then found', { skip }, async (t) => {
   const { args, requests } = await mirror(t);
   const { env, cache, installed } = emptyHome(t);
   t.match(await runNode(args, { env }), { status: 0, stderr: /cuda_cccl: .*SHA-256 checked/ });
@@ -90,7 +91,7 @@ t.test('archives are checked, installed once, and then found', async (t) => {
   t.same(installed(), ['cuda-13.0']);
 });
 
-t.test('a bad mirror installs nothing, and says what was wrong', async (t) => {
+t.test('a bad mirror installs nothing, and says what was wrong', { skip }, async (t) => {
   const cases = [
     [
       { edit: (_, of) => (of('cuda_cccl').sha256 = '0'.repeat(64)) },
@@ -116,7 +117,7 @@ t.test('a bad mirror installs nothing, and says what was wrong', async (t) => {
   }
 });
 
-t.test('an interrupted setup leaves nothing half installed', async (t) => {
+t.test('an interrupted setup leaves nothing half installed', { skip }, async (t) => {
   const { env, installed } = emptyHome(t);
   const interrupt = async (signal) => {
     const intercept = (url, response) =>
