@@ -8,7 +8,13 @@ import { fileURLToPath } from 'node:url';
 const root = fileURLToPath(new URL('..', import.meta.url));
 const build = join(root, 'build-sanitize');
 const logs = join(build, 'logs');
-const suites = ['test/native', 'test/emulator', 'test/runtime', 'test/faults'];
+const suites = [
+  'test/native',
+  'test/emulator',
+  'test/runtime',
+  'test/faults',
+  'test/differential/instructions.test.mjs',
+];
 
 function run(command, args, env = {}) {
   const options = { cwd: root, stdio: 'inherit', env: { ...process.env, ...env } };
