@@ -54,7 +54,10 @@ async function prepare(gpu: Device, name: string, threads: number): Promise<() =
 async function slowdown(name: string, threads: number): Promise<Figure> {
   using checked = open({ device: 'emulator' });
   using unchecked = open({ device: 'emulator', checks: false });
-  const [on, off] = [await prepare(checked, name, threads), await prepare(unchecked, name, threads)];
+  const [on, off] = [
+    await prepare(checked, name, threads),
+    await prepare(unchecked, name, threads),
+  ];
   const times = await medians(7, { on: () => milliseconds(on), off: () => milliseconds(off) });
   return {
     name: `${name.replace('_', ' ')}, 2^${Math.log2(threads)} threads, checks on`,

@@ -24,7 +24,10 @@ const BATCH = 66;
 
 function profile(program, launches) {
   const list = `${program}.txt`;
-  writeFileSync(list, launches.map(({ kernel, items }) => `${kernel} ${items.join(' ')}\n`).join(''));
+  writeFileSync(
+    list,
+    launches.map(({ kernel, items }) => `${kernel} ${items.join(' ')}\n`).join(''),
+  );
   const csv = execFileSync(
     'ncu',
     [
@@ -44,7 +47,9 @@ function profile(program, launches) {
 function figuresOf(row) {
   const total = (counter) =>
     metricsOf(counter).reduce((sum, metric) => sum + Number(row[metric].replaceAll(',', '')), 0);
-  return Object.fromEntries(Object.entries(counters).map(([name, counter]) => [name, total(counter)]));
+  return Object.fromEntries(
+    Object.entries(counters).map(([name, counter]) => [name, total(counter)]),
+  );
 }
 
 const [file = pathOf('../test/checks/traffic/recorded.json')] = process.argv.slice(2);
@@ -58,8 +63,13 @@ try {
     const rows = profile(program, launches);
     launches.forEach(({ name }, i) => (counts[name] = figuresOf(rows[i])));
     const device = rows[0].device__attribute_display_name;
-    const lines = Object.entries(counts).map(([name, figures]) => JSON.stringify({ name, ...figures }));
-    writeFileSync(file, `{"device":${JSON.stringify(device)},"launches":[\n${lines.join(',\n')}\n]}\n`);
+    const lines = Object.entries(counts).map(([name, figures]) =>
+      JSON.stringify({ name, ...figures }),
+    );
+    writeFileSync(
+      file,
+      `{"device":${JSON.stringify(device)},"launches":[\n${lines.join(',\n')}\n]}\n`,
+    );
     console.log(`Recorded ${lines.length} of ${cases.length} launches on ${device}.`);
   }
 } finally {

@@ -31,7 +31,12 @@ function casesIn(source) {
     const required = marked('here').filter((line) => line > start && !(line > starts[n + 1]));
     return {
       name: /\((\w+)\)/.exec(lines[start])[1],
-      config: { grid: +grid, block: +block, sharedBytes: +shared, cooperative: 'cooperative' in settings },
+      config: {
+        grid: +grid,
+        block: +block,
+        sharedBytes: +shared,
+        cooperative: 'cooperative' in settings,
+      },
       finds,
       optimised: 'optimised' in settings,
       required,
@@ -51,7 +56,9 @@ export async function runCases(t, name, options) {
   const gpu = emulatorFor(t);
   const path = fileURLToPath(new URL(`kernels/${name}`, import.meta.url));
   const module = await gpu.compileFile(path, options);
-  const cases = casesIn(readFileSync(path, 'utf8')).filter(({ optimised }) => !(optimised && options?.debug));
+  const cases = casesIn(readFileSync(path, 'utf8')).filter(
+    ({ optimised }) => !(optimised && options?.debug),
+  );
   const input = gpu.upload(randomWords());
   for (const { name, config, finds, required, allowed } of cases) {
     const output = gpu.zeros(u32, OUTPUT_WORDS);

@@ -1,6 +1,20 @@
 // What a finding says, and the checks that involve the host's buffers and layouts.
 import t from 'tap';
-import { array, f32, f64, i32, overlay, ptr, shared, sized, struct, tile, u32, u64, u8 } from 'warpkit';
+import {
+  array,
+  f32,
+  f64,
+  i32,
+  overlay,
+  ptr,
+  shared,
+  sized,
+  struct,
+  tile,
+  u32,
+  u64,
+  u8,
+} from 'warpkit';
 import { emulatorFor } from './cases.mjs';
 
 const Vec3 = struct('Vec3', { x: f32, y: f32, z: f32 });
@@ -117,7 +131,11 @@ await t.test("places are named in the user's terms", async (t) => {
   const launch = ['matrix', { grid: [1, 2], block: [4, 8] }, gpu.zeros(f32, 1)];
   const findings = await findingsOf(...launch);
   t.match(findings, [
-    { kind: 'uninitialized', message: 'thread (0, 0) of block (0, 1) reads cells[3][8]', block: [0, 1, 0] },
+    {
+      kind: 'uninitialized',
+      message: 'thread (0, 0) of block (0, 1) reads cells[3][8]',
+      block: [0, 1, 0],
+    },
   ]);
 });
 
@@ -129,13 +147,29 @@ await t.test("a line in the user's own header comes with its caller", async (t) 
 
 await t.test('regions and spans have bounds', async (t) => {
   const oob = (message, ...launch) => finds(t, 'out-of-bounds', message, ...launch);
-  const { line } = await oob('stack[20], outside the region stack, which has 20 items', 'past_region', inLayout(1), 20);
+  const { line } = await oob(
+    'stack[20], outside the region stack, which has 20 items',
+    'past_region',
+    inLayout(1),
+    20,
+  );
   t.equal(line, lineOf('past_region'), "the line is the user's, not the header's");
-  await oob('writes extra[-1], before the start of the region extra', 'past_by_pointer', inLayout(1), -1);
+  await oob(
+    'writes extra[-1], before the start of the region extra',
+    'past_by_pointer',
+    inLayout(1),
+    -1,
+  );
   await oob('writes extra[5], past the end of the region extra', 'past_by_pointer', inLayout(1), 5);
   await isClean(t, 'past_by_pointer', inLayout(1), 4);
   const out = gpu.zeros(u32, 16);
-  await oob('index 3 of a view of 3 items that starts at out[2]', 'past_span', { block: 1 }, out, 3);
+  await oob(
+    'index 3 of a view of 3 items that starts at out[2]',
+    'past_span',
+    { block: 1 },
+    out,
+    3,
+  );
   await isClean(t, 'past_span', { block: 1 }, out, 2);
 });
 
@@ -144,8 +178,20 @@ await t.test("a subarray's window has bounds", async (t) => {
   const [low, high] = [whole.subarray(8, 16), whole.subarray(16, 24)];
   const oob = (message, ...launch) => finds(t, 'out-of-bounds', message, ...launch);
   await isClean(t, 'copy', { block: 8 }, low, high, 0);
-  await oob(/writes out\[8\], past the end of the argument out, which has 8 items.* 3 times/, 'fill', { block: 11 }, low);
-  await oob('reads in[-1], before the start of the argument in', 'copy', { block: 8 }, low, high, -1);
+  await oob(
+    /writes out\[8\], past the end of the argument out, which has 8 items.* 3 times/,
+    'fill',
+    { block: 11 },
+    low,
+  );
+  await oob(
+    'reads in[-1], before the start of the argument in',
+    'copy',
+    { block: 8 },
+    low,
+    high,
+    -1,
+  );
   await oob('reads in[8], past the end of the argument in', 'copy', { block: 8 }, low, high, 1);
   await oob('reads in[8], past the end of the argument in', 'copy', { block: 8 }, high, whole, 1);
   await oob('writes out[0], past the end', 'fill', { block: 1 }, whole.subarray(4, 4));
@@ -154,7 +200,16 @@ await t.test("a subarray's window has bounds", async (t) => {
 await t.test('device memory is unwritten until something writes it', async (t) => {
   const out = gpu.alloc(u32, 8);
   const unwritten = (index, buffer) =>
-    finds(t, 'uninitialized', `reads in[${index}], which nothing`, 'copy', { block: 8 }, buffer, out, 0);
+    finds(
+      t,
+      'uninitialized',
+      `reads in[${index}], which nothing`,
+      'copy',
+      { block: 8 },
+      buffer,
+      out,
+      0,
+    );
   const buffer = gpu.alloc(u32, 8);
   await unwritten(0, buffer);
   buffer.write(new Uint32Array(2));
@@ -180,7 +235,16 @@ await t.test('a large copy carries one unwritten item', async (t) => {
   const target = gpu.zeros(u32, length + 3).subarray(3);
   target.copyFrom(source);
   const out = gpu.alloc(u32, 64);
-  await finds(t, 'uninitialized', `in[${hole}], which nothing has written.\n`, 'copy', { block: 64 }, target, out, hole - 30);
+  await finds(
+    t,
+    'uninitialized',
+    `in[${hole}], which nothing has written.\n`,
+    'copy',
+    { block: 64 },
+    target,
+    out,
+    hole - 30,
+  );
 });
 
 await t.test("a layout's padding may be copied, and an unwritten field may not", async (t) => {
@@ -198,22 +262,45 @@ await t.test('a pointer that a kernel stored may outlive its buffer', async (t) 
   target.dispose();
   await gpu.sync();
   gpu.zeros(u32, 4);
-  await finds(t, 'use-after-free', 'writes bytes 8 to 11 of a disposed buffer', 'recall', { block: 1 }, slot);
+  await finds(
+    t,
+    'use-after-free',
+    'writes bytes 8 to 11 of a disposed buffer',
+    'recall',
+    { block: 1 },
+    slot,
+  );
 });
 
 await t.test('a linked buffer has bounds too', async (t) => {
   const link = gpu.upload(Link, [{ to: gpu.zeros(u32, 4) }]);
   await isClean(t, 'follow', { block: 1 }, link, 3);
-  await finds(t, 'out-of-bounds', /\[4\], past the end of .*link.*, which has 4 items/, 'follow', { block: 1 }, link, 4);
+  await finds(
+    t,
+    'out-of-bounds',
+    /\[4\], past the end of .*link.*, which has 4 items/,
+    'follow',
+    { block: 1 },
+    link,
+    4,
+  );
 });
 
 await t.test('run rejects with the findings, and the report is the same every time', async (t) => {
   const launch = [{ grid: 3, block: 32 }, gpu.zeros(u32, 1)];
   const report = await module.kernel('chatter').inspect(...launch);
   t.equal(report.output, [0, 1, 2].map((block) => `"${block}"\t\\ é\n`).join(''));
-  for (let i = 0; i < 20; i++) t.strictSame(await module.kernel('chatter').inspect(...launch), report);
-  const error = await module.kernel('variable').run({ grid: 1, block: 2 }).catch((thrown) => thrown);
-  t.match(error, { code: 'KERNEL_FAULT', message: 'Race on table[3]', findings: [{ kind: 'race' }] });
+  for (let i = 0; i < 20; i++)
+    t.strictSame(await module.kernel('chatter').inspect(...launch), report);
+  const error = await module
+    .kernel('variable')
+    .run({ grid: 1, block: 2 })
+    .catch((thrown) => thrown);
+  t.match(error, {
+    code: 'KERNEL_FAULT',
+    message: 'Race on table[3]',
+    findings: [{ kind: 'race' }],
+  });
 });
 
 await t.test('in a grid that runs on several cores, only real races are found', async (t) => {
@@ -232,8 +319,13 @@ await t.test('with checks off', async (t) => {
   t.strictSame(await kindsOf('copy', input, out, 0), ['uninitialized'], 'inspect still checks');
   await own.kernel('fill').run(one, input);
   t.strictSame(await kindsOf('copy', input, out, 0), [], 'an unchecked launch counts as writing');
-  await t.rejects(own.kernel('copy').run(one, input, out, 1), { findings: [{ kind: 'out-of-bounds' }] });
-  const error = await own.kernel('forever').run(one, fast.zeros(u32, 1)).catch((thrown) => thrown);
+  await t.rejects(own.kernel('copy').run(one, input, out, 1), {
+    findings: [{ kind: 'out-of-bounds' }],
+  });
+  const error = await own
+    .kernel('forever')
+    .run(one, fast.zeros(u32, 1))
+    .catch((thrown) => thrown);
   t.match(error.findings, [{ kind: 'timeout', line: lineOf('while (*flag') }]);
 });
 
@@ -248,5 +340,7 @@ await t.test('PTX with no line information is quoted itself', async (t) => {
       st.shared.u32 [cell], r;
     }`;
   const { findings } = await (await gpu.load(ptx)).kernel('k').inspect({ grid: 1, block: 2 });
-  t.match(findings, [{ kind: 'race', line: 8, message: /bytes 0 to 3 of cell[^]*8 \| +st\.shared/ }]);
+  t.match(findings, [
+    { kind: 'race', line: 8, message: /bytes 0 to 3 of cell[^]*8 \| +st\.shared/ },
+  ]);
 });

@@ -34,7 +34,8 @@ class Model {
   /** The earlier accesses that this one would race with. */
   rivals(thread, action, offset, width) {
     const races = (other) =>
-      (action === WRITE || action !== other.action) && other.time > this.clocks[thread][other.thread];
+      (action === WRITE || action !== other.action) &&
+      other.time > this.clocks[thread][other.thread];
     return this.accesses.slice(offset, offset + width).flatMap((byte) => byte.filter(races));
   }
 
@@ -60,7 +61,9 @@ function makeProgram(seed) {
   let hasRace = false;
 
   for (let step = 0; step < STEPS; step++) {
-    const action = [READ, READ, READ, READ, WRITE, WRITE, ADD, SYNC_WARP, SYNC_WARP, SYNC_THREADS][random(10)];
+    const action = [READ, READ, READ, READ, WRITE, WRITE, ADD, SYNC_WARP, SYNC_WARP, SYNC_THREADS][
+      random(10)
+    ];
     const width = action === ADD ? 4 : [1, 2, 4, 16][random(4)];
     const operands = threads.map(() => -1);
     const stored = threads.map(() => 1 + random(255));
@@ -68,13 +71,19 @@ function makeProgram(seed) {
       for (const group of groupsBy((thread) => Math.floor(thread / block))) model.meet(group);
     } else if (action === SYNC_WARP) {
       const split = [0, 0, 16, 1, 12][random(5)];
-      for (const group of groupsBy((thread) => thread - laneOf(thread) + (laneOf(thread) & split))) {
+      for (const group of groupsBy(
+        (thread) => thread - laneOf(thread) + (laneOf(thread) & split),
+      )) {
         model.meet(group);
         const mask = group.reduce((bits, thread) => bits | (1 << laneOf(thread)), 0);
         for (const thread of group) operands[thread] = mask;
       }
     } else {
-      const [base, stride, divisor] = [random(512), [0, 1, 1, 3, 511][random(5)], [1, 1, 2, 16][random(4)]];
+      const [base, stride, divisor] = [
+        random(512),
+        [0, 1, 1, 3, 511][random(5)],
+        [1, 1, 2, 16][random(4)],
+      ];
       const [isScattered, oneIn] = [random(5) === 0, [1, 1, 2, 16][random(4)]];
       for (const thread of threads.filter(() => random(oneIn) === 0)) {
         const item = isScattered ? random(512) : base + Math.floor(thread / divisor) * stride;
@@ -105,7 +114,15 @@ for (let seed = 0; seed < PROGRAMS; seed++) {
   const { findings } = await gpu.scope(() =>
     module
       .kernel('follow')
-      .inspect({ grid, block }, gpu.upload(Int32Array.from(script)), STEPS, inShared, gpu.upload(Uint8Array.from(values)), gpu.zeros(u8, MEMORY_BYTES), gpu.zeros(u32, grid * block)),
+      .inspect(
+        { grid, block },
+        gpu.upload(Int32Array.from(script)),
+        STEPS,
+        inShared,
+        gpu.upload(Uint8Array.from(values)),
+        gpu.zeros(u8, MEMORY_BYTES),
+        gpu.zeros(u32, grid * block),
+      ),
   );
   const kinds = [...new Set(findings.map(({ kind }) => kind))].join();
   if (kinds !== (hasRace ? 'race' : '')) wrong.push({ seed, hasRace, found: findings[0]?.message });

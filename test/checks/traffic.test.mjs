@@ -15,7 +15,9 @@ await t.test(`bank conflicts and sectors are those counted on an ${device}`, asy
   const data = gpu.zeros(u32, DATA_WORDS);
   for (const { name, kernel, items } of cases) {
     const { bankConflicts, sectors } = launches.find((launch) => launch.name === name);
-    const { stats } = await module.kernel(kernel).inspect({ grid: 1, block: 32 }, gpu.upload(Int32Array.from(items)), data);
+    const { stats } = await module
+      .kernel(kernel)
+      .inspect({ grid: 1, block: 32 }, gpu.upload(Int32Array.from(items)), data);
     t.has(stats, { bankConflicts, sectors }, name);
   }
 });
@@ -34,8 +36,16 @@ await t.test("the figures are given by the user's line", async (t) => {
     { name: 'lines.cu' },
   );
   const config = { grid: 3, block: 64 };
-  const { stats } = await module.kernel('k').inspect(config, gpu.zeros(u32, 65), gpu.zeros(u32, 1536));
-  const none = { sharedAccesses: 0, bankConflicts: 0, globalAccesses: 0, uncoalescedAccesses: 0, sectors: 0 };
+  const { stats } = await module
+    .kernel('k')
+    .inspect(config, gpu.zeros(u32, 65), gpu.zeros(u32, 1536));
+  const none = {
+    sharedAccesses: 0,
+    bankConflicts: 0,
+    globalAccesses: 0,
+    uncoalescedAccesses: 0,
+    sectors: 0,
+  };
   const at = (line, figures) => ({ file: 'lines.cu', line, ...none, ...figures });
   t.strictSame(stats, {
     sharedAccesses: 12,

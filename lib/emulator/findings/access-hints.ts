@@ -18,7 +18,8 @@ const COMPUTED_SHIFT = 16;
 
 const opcodeOf = (step: Step): string => step.instruction.opcode;
 const isVolatile = (step: Step): boolean => opcodeOf(step).includes('.volatile');
-const isVolatileSharedStore = (step: Step): boolean => opcodeOf(step).startsWith('st.volatile.shared');
+const isVolatileSharedStore = (step: Step): boolean =>
+  opcodeOf(step).startsWith('st.volatile.shared');
 const inputNames = (step: Step): string[] => step.inputs.flatMap(namesIn);
 
 function lineKey({ instruction: { location } }: Step): string {
@@ -60,14 +61,18 @@ function volatileData(flow: ValueFlow, loads: readonly Step[]): Step[] {
 
 /** Loads that give a compare-and-swap its first guess, or that test whether an atomic is needed. */
 function guesses(flow: ValueFlow, loads: readonly Step[]): Step[] {
-  const atomics = flow.steps.filter((step) => /^(atom|red)\b.*\.(cas|min|max|or)\./.test(opcodeOf(step)));
+  const atomics = flow.steps.filter((step) =>
+    /^(atom|red)\b.*\.(cas|min|max|or)\./.test(opcodeOf(step)),
+  );
   if (atomics.length === 0) return [];
   const swaps = atomics.filter((step) => opcodeOf(step).includes('.cas.'));
   const compared = flow.sourcesOf(
     swaps.flatMap(({ inputs }) => namesIn(inputs.at(0))),
     ({ verb }) => verb === 'mov' || verb === 'cvt',
   );
-  const lastAtomicAt = new Map(atomics.map((step) => [flow.addressOf(step), step.instruction.ptxLine]));
+  const lastAtomicAt = new Map(
+    atomics.map((step) => [flow.addressOf(step), step.instruction.ptxLine]),
+  );
   const onlyCompared = (name: string): boolean =>
     flow.usersOf(name).every(({ verb }) => verb === 'setp' || verb === 'and');
   return loads.filter(
@@ -102,7 +107,9 @@ function setsBitField(load: Step, flow: ValueFlow): boolean {
 
 function changesNothing(step: Step): boolean {
   const operand = step.inputs.at(0);
-  return /\.(add|x?or)\./.test(opcodeOf(step)) && operand?.kind === 'integer' && operand.value === 0n;
+  return (
+    /\.(add|x?or)\./.test(opcodeOf(step)) && operand?.kind === 'integer' && operand.value === 0n
+  );
 }
 
 /** The operands that a 64-bit result may point into. Nothing if it may point anywhere. */
@@ -116,7 +123,9 @@ const ANYWHERE = -1;
 
 /** For each register that is derived from one 64-bit parameter of a kernel, that one's index. */
 function pointerOrigins(kernel: FunctionDefinition, flow: ValueFlow): Map<string, number> {
-  const indices = new Map(kernel.parameters.slice(0, MAX_PARAMETERS).map(({ name }, index) => [name, index]));
+  const indices = new Map(
+    kernel.parameters.slice(0, MAX_PARAMETERS).map(({ name }, index) => [name, index]),
+  );
   const origins = new Map<string, number>();
   const changed: string[] = [];
   const note = (name: string, origin: number): void => {
@@ -152,23 +161,36 @@ export function accessHints(definition: FunctionDefinition): Map<Instruction, nu
 
   const hints = new Map<Instruction, number>();
   const mark = (steps: readonly Step[], bits: number): void => {
-    for (const { instruction } of steps) hints.set(instruction, ((hints.get(instruction) ?? 0) | bits) >>> 0);
+    for (const { instruction } of steps)
+      hints.set(instruction, ((hints.get(instruction) ?? 0) | bits) >>> 0);
   };
   const data = volatileData(flow, loads);
   mark(data, IS_DATA);
   // Where nothing could be waiting for them, volatile stores to shared memory are no flags either.
   const mayWait =
-    loads.filter((load) => /\.(volatile|relaxed|acquire)/.test(opcodeOf(load))).length > data.length ||
-    flow.steps.some(({ verb }) => /^(atom|call|fence|membar)$/.test(verb));
+    loads.filter((load) => /\.(volatile|relaxed|acquire)/.test(opcodeOf(load))).length >
+      data.length || flow.steps.some(({ verb }) => /^(atom|call|fence|membar)$/.test(verb));
   if (definition.isKernel && !mayWait) mark(accesses.filter(isVolatileSharedStore), IS_DATA);
   mark(guesses(flow, loads), GUESSES_FOR_ATOMIC);
-  mark(atomics.filter((step) => changesNothing(step) && !isUnused(step)), ONLY_READS);
+  mark(
+    atomics.filter((step) => changesNothing(step) && !isUnused(step)),
+    ONLY_READS,
+  );
   mark(partsOfCopies(loads), PART_OF_COPY);
   const computed = computedBytes(flow);
   const exchanges = atomics.filter((step) => opcodeOf(step).includes('.exch.'));
-  mark(exchanges.filter(({ results }) => !computed.has(results[0])), NEEDS_NO_VALUE);
-  mark(loads.filter((load) => mayBeSpeculated(load, flow)), NEEDS_NO_VALUE);
-  mark(loads.filter((load) => setsBitField(load, flow)), NEEDS_NO_VALUE);
+  mark(
+    exchanges.filter(({ results }) => !computed.has(results[0])),
+    NEEDS_NO_VALUE,
+  );
+  mark(
+    loads.filter((load) => mayBeSpeculated(load, flow)),
+    NEEDS_NO_VALUE,
+  );
+  mark(
+    loads.filter((load) => setsBitField(load, flow)),
+    NEEDS_NO_VALUE,
+  );
   for (const load of loads) {
     const width = widthOf(opcodeOf(load));
     for (const [element, name] of load.results.entries()) {

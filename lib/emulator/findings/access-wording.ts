@@ -127,7 +127,8 @@ export function wordUseAfterFree(fault: RawFault, scene: Scene): Draft {
 
 export function wordMisaligned(fault: RawFault, scene: Scene): Draft {
   const { party, space, address, bytes } = fault;
-  const place = space === 'shared' || space === 'global' ? scene.places.holding(fault)[0] : undefined;
+  const place =
+    space === 'shared' || space === 'global' ? scene.places.holding(fault)[0] : undefined;
   const where =
     place && place.bytes > 0
       ? `byte ${address - place.address} of ${`${place.sort} ${place.name}`.trim()}`
@@ -153,7 +154,8 @@ export function wordReadOnly(fault: RawFault, scene: Scene): Draft {
   return {
     kind: 'out-of-bounds',
     headline: `Write to read-only memory: ${act(fault, scene)} ${what}.`,
-    remedy: 'Kernels cannot change constant memory or parameters. Use a buffer or a __device__ variable.',
+    remedy:
+      'Kernels cannot change constant memory or parameters. Use a buffer or a __device__ variable.',
     party,
   };
 }

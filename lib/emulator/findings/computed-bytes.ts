@@ -61,10 +61,14 @@ function carried({ verb, inputs, instruction: { opcode } }: Step, wanted: Bytes)
       return /^cvt(\.[us]\d+){2}$/.test(opcode) ? [wanted & lowBytes(widthOf(opcode))] : [];
     case 'shl':
     case 'shr':
-      return second === undefined ? [] : [shifted(wanted, Number(verb === 'shr' ? second : -second))];
+      return second === undefined
+        ? []
+        : [shifted(wanted, Number(verb === 'shr' ? second : -second))];
     case 'bfe':
       if (second === undefined || third === undefined) return [];
-      return [shifted(wanted & lowBytes(Math.min(8, Math.ceil(Number(third) / 8))), Number(second))];
+      return [
+        shifted(wanted & lowBytes(Math.min(8, Math.ceil(Number(third) / 8))), Number(second)),
+      ];
     case 'bfi':
       return third === undefined ? [] : [shifted(wanted, -Number(third)), wanted];
     case 'prmt':

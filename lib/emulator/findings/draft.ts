@@ -66,7 +66,8 @@ export class Scene {
     const positions = parties.map((party) => this.positionOf(party));
     return positions.flatMap((position, i) => {
       const chain = [position, ...position.callers].map(lineKey).join(', called from ');
-      const isRepeated = i + 1 < positions.length && lineKey(positions[i + 1]) === lineKey(position);
+      const isRepeated =
+        i + 1 < positions.length && lineKey(positions[i + 1]) === lineKey(position);
       const text = isRepeated ? '' : this.source.excerpt(position);
       return [`  at ${chain} (${this.who(parties[i])})`, ...(text ? [text] : [])];
     });

@@ -16,7 +16,8 @@ function isPadding({ paddingOf, address }: RawFinding, place: Place, inCopy: boo
   if (paddingOf > LARGEST_VISIBLE) return false;
   const { type, itemBytes = 0 } = place.shape ?? {};
   const offset = address - place.address;
-  if (type && paddingOf <= type.align && memberAt(type, offset % type.size, 1).isPadding) return true;
+  if (type && paddingOf <= type.align && memberAt(type, offset % type.size, 1).isPadding)
+    return true;
   if (type && type.size > 1 && !place.isRaw) return false;
   // A struct's alignment divides its size.
   if (!type && itemBytes > 0 && !place.isRaw) {

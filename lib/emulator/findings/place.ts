@@ -63,7 +63,9 @@ export function nameAt(place: Place, address: number, bytes: number): string {
   const { type, itemBytes, dimensions } = shape;
   const itemName = (item: number): string => {
     const indices = dimensions.length === 0 ? [] : indicesOf(item, dimensions);
-    return stem + (place.isTile ? `(${indices.join(', ')})` : indices.map((i) => `[${i}]`).join(''));
+    return (
+      stem + (place.isTile ? `(${indices.join(', ')})` : indices.map((i) => `[${i}]`).join(''))
+    );
   };
   const first = Math.floor(offset / itemBytes);
   const last = Math.floor((offset + Math.max(bytes, 1) - 1) / itemBytes);

@@ -64,7 +64,9 @@ function namesOf({ address, bytes }: RawFinding, places: readonly Place[]): stri
 export function wordRace(finding: RawFinding, scene: Scene): Draft {
   // Which of the two came first is luck. The read is where the harm shows, so it leads.
   const isSwapped = isRead(finding.other) && finding.kind === 'race';
-  const [party, other] = isSwapped ? [finding.other, finding.party] : [finding.party, finding.other];
+  const [party, other] = isSwapped
+    ? [finding.other, finding.party]
+    : [finding.party, finding.other];
   const { space } = finding;
   const places = scene.places.holding(finding);
   const start = `Race on ${namesOf(finding, places)} in ${space} memory: ${scene.who(party)}`;

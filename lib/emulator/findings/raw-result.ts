@@ -7,13 +7,7 @@ export type Triple = readonly [x: number, y: number, z: number];
 export type Path = readonly number[];
 
 export type Role =
-  | 'read'
-  | 'volatile-read'
-  | 'atomic-read'
-  | 'write'
-  | 'volatile-write'
-  | 'atomic-write'
-  | 'update';
+  'read' | 'volatile-read' | 'atomic-read' | 'write' | 'volatile-write' | 'atomic-write' | 'update';
 
 /** A thread at an instruction. `block` and `thread` are linear, x fastest. */
 export interface Party {

@@ -20,7 +20,8 @@ function isCandidate(statement: Statement): boolean {
 const ARITHMETIC =
   /^(add|sub|mul|mad|fma|div|rcp|sqrt|min|max|neg|abs|and|or|xor|not|sh[lr]|cvt|mov|setp|selp)\b(?!.*\.cc\b)/;
 /** Nor can these change shared memory or order accesses to it. */
-const HARMLESS = /^(ld\.(global|shared|param|const|local)|st\.(global|local)|cvta)\b(?!.*\.(acq|rel))/;
+const HARMLESS =
+  /^(ld\.(global|shared|param|const|local)|st\.(global|local)|cvta)\b(?!.*\.(acq|rel))/;
 const MAX_STEPS = 64;
 
 interface Slice {
@@ -36,7 +37,8 @@ function sliceOf(load: Step, flow: ValueFlow): Slice | undefined {
   const steps = new Set([load]);
   const exits = new Set<Instruction>();
   let condition: Name | undefined;
-  const dependsOnLoad = (name: string): boolean => flow.makersOf(name).some((maker) => steps.has(maker));
+  const dependsOnLoad = (name: string): boolean =>
+    flow.makersOf(name).some((maker) => steps.has(maker));
   for (const step of steps) {
     if (steps.size > MAX_STEPS || step.results.some((name) => flow.makersOf(name).length > 1)) {
       return undefined;

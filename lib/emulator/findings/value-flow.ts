@@ -38,7 +38,9 @@ function toStep(instruction: Instruction): Step {
 
 /** A debug build calls even `atomicCAS` and `__float_as_int`. This is the instruction meant. */
 function intrinsicIn({ body }: Block): Instruction | undefined {
-  const steps = body.flatMap((statement) => (statement.kind === 'instruction' ? toStep(statement) : []));
+  const steps = body.flatMap((statement) =>
+    statement.kind === 'instruction' ? toStep(statement) : [],
+  );
   const call = steps.find(({ verb }) => verb === 'call');
   const [callee = ''] = namesIn(call?.inputs.find(({ kind }) => kind === 'name'));
   const result = steps.at(-1)?.instruction.operands.at(0);
@@ -88,7 +90,11 @@ export class ValueFlow {
       loopEnd = Math.max(loopEnd, loopEnds[index] ?? -1);
       step.inLoop = index <= loopEnd;
       for (const name of step.results) append(this.#makers, name, step);
-      const used = [step.address?.base, step.instruction.guard?.name, ...step.inputs.flatMap(namesIn)];
+      const used = [
+        step.address?.base,
+        step.instruction.guard?.name,
+        ...step.inputs.flatMap(namesIn),
+      ];
       for (const name of used) if (name !== undefined) append(this.#users, name, step);
     }
   }

@@ -87,7 +87,10 @@ interface Declaration {
 function* declarationsOf(name: string, scope: string, source: string): Generator<Declaration> {
   for (const statement of scope.replace(/^[ \t]*#.*/gm, '').split(/[;{}]/)) {
     if (!/__(shared|device|constant|managed)__/.test(statement)) continue;
-    const bare = statement.replace(QUALIFIERS, ' ').replace(/<[^]*>/, '_').split('=')[0];
+    const bare = statement
+      .replace(QUALIFIERS, ' ')
+      .replace(/<[^]*>/, '_')
+      .split('=')[0];
     let type: string | undefined;
     for (const declarator of bare.replace(/\s+/g, ' ').split(',')) {
       const match = /^([^([]*?)(\w+) ?((?:\[[^\]]*\] ?)*)$/.exec(declarator.trim());

@@ -166,8 +166,8 @@ function opaqueEncoder(slot: Slot, { size, integer }: OpaqueParam): Encoder {
 /** The memory of a launch, as a checker names it. */
 export function namedWindows(accesses: readonly ArgumentAccess[]): NamedWindow[] {
   return accesses.flatMap(({ window, name, type = window.allocation.owner?.type }) => {
-    if (type === undefined || sizeOf(window) === 0) return [];
-    const shown = name ?? `(linked ${type.name} buffer)`;
+    if (type === undefined) return [];
+    const shown = name ?? `a linked ${type.name} buffer`;
     return { name: shown, type, address: window.from, byteLength: sizeOf(window) };
   });
 }

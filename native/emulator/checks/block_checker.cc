@@ -256,7 +256,9 @@ void BlockChecker::signal(const Event& event, Signals& signals, Reach reach, uin
 
   if (!writes(role)) {
     for (const unsigned lane : Bits(lanes)) {
-      order_.acquire(warp, laneBit(lane), event.access.mbarrier ? signal.pass(partyOf(lane)) : signal.poll(partyOf(lane), progress_[warp]));
+      order_.acquire(warp, laneBit(lane),
+                     event.access.mbarrier ? signal.pass(partyOf(lane))
+                                           : signal.poll(partyOf(lane), progress_[warp]));
     }
   } else if (role == Role::kUpdate) {
     for (const unsigned lane : Bits(lanes)) signal.count(partyOf(lane));

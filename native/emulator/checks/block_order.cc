@@ -16,7 +16,7 @@ BlockOrder::BlockOrder(unsigned threads)
 void BlockOrder::begin(uint32_t block) {
   block_ = block;
   lastBarrier_ = ++now_;
-  hasFenced_ = someHaveExited_ = false;
+  hasFenced_ = hasAcquired_ = someHaveExited_ = false;
   common_ = commonPast_ = {};
   commonFenced_ = {};
   barriers_ = {};
@@ -142,7 +142,9 @@ Clock BlockOrder::pastOf(unsigned warp, LaneMask lanes) {
 }
 
 void BlockOrder::acquire(unsigned warp, LaneMask lanes, const Clock& clock) {
-  if (clock) spread(warp, lanes, {clock, {}});
+  if (!clock) return;
+  hasAcquired_ = true;
+  spread(warp, lanes, {clock, {}});
 }
 
 Clock BlockOrder::pastOfOthers(unsigned warp, unsigned lane) {

@@ -50,6 +50,8 @@ class BlockOrder {
 
   void fence(unsigned warp, LaneMask lanes, Reach reach);
   bool hasFenced() const { return hasFenced_; }
+  // Whether the block has had no part in any signal so far.
+  bool isAlone() const { return !hasFenced_ && !hasAcquired_; }
   // What a strong write by these lanes tells whoever reads it.
   Clock fencedBy(unsigned warp, LaneMask lanes, Reach reach) const;
   // All that precedes these lanes, their own accesses included.
@@ -91,6 +93,7 @@ class BlockOrder {
   Time now_ = 0;  // It runs on from one block to the next.
   Time lastBarrier_ = 0;
   bool hasFenced_ = false;
+  bool hasAcquired_ = false;
   bool someHaveExited_ = false;
   Clock common_;  // Seen by all the threads.
   std::array<Clock, kReaches> commonFenced_;

@@ -40,6 +40,8 @@ class Witnesses {
     return true;
   }
 
+  ByteMask ofSeveralBlocks() const { return witnessed_[2]; }
+
  private:
   struct Group {
     Record* newest;
@@ -72,10 +74,11 @@ class Witnesses {
 }  // namespace
 
 History::~History() {
-  if (capacity_ > 1) delete[] many_;
+  if (capacity_ > 1) delete[] many_.records;
 }
 
 void History::dropCoveredBy(const Record& store) {
+  if (capacity_ > 1) many_.crowded &= ~store.bytes;
   const uint8_t spared = store.flags & Record::kSameValue;
   const Record* kept = std::remove_if(begin(), end(), [&](const Record& record) {
     return !(record.bytes & ~store.bytes) && !(record.flags & spared);
@@ -88,11 +91,12 @@ void History::makeRoom() {
     thin();
     if (size_ <= capacity_ / 2) return;
   }
-  Record* larger = new Record[2 * capacity_];
-  std::copy(begin(), end(), larger);
-  if (capacity_ > 1) delete[] many_;
+  const uint16_t capacity = std::max(4, 2 * capacity_);
+  const Many larger{new Record[capacity], crowded()};
+  std::copy(begin(), end(), larger.records);
+  if (capacity_ > 1) delete[] many_.records;
   many_ = larger;
-  capacity_ *= 2;
+  capacity_ = capacity;
 }
 
 void History::thin() {
@@ -101,6 +105,7 @@ void History::thin() {
     --record;
     if (!byRole[static_cast<unsigned>(record->role)].consider(*record)) record->bytes = 0;
   }
+  many_.crowded = byRole[static_cast<unsigned>(Role::kRead)].ofSeveralBlocks();
   const Record* kept = std::remove_if(begin(), end(), [](const Record& r) { return !r.bytes; });
   size_ = static_cast<uint16_t>(kept - begin());
 }

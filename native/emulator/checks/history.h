@@ -61,7 +61,7 @@ class History {
   History& operator=(const History&) = delete;
 
   bool empty() const { return size_ == 0; }
-  Record* begin() { return capacity_ > 1 ? many_ : &single_; }
+  Record* begin() { return capacity_ > 1 ? many_.records : &single_; }
   Record* end() { return begin() + size_; }
   Record& newest() { return end()[-1]; }
 
@@ -70,6 +70,9 @@ class History {
     return access.bytes & (writes(access.role) ? touched_ : written_) &
            (access.isSafe() ? unsafe_ : kWholeLine);
   }
+
+  // Bytes with plain reads by two blocks. A write that follows no other block races with one.
+  ByteMask crowded() const { return capacity_ > 1 ? many_.crowded : 0; }
 
   void add(const Record& record) {
     if (size_ == 0 || !absorb(newest(), record)) {
@@ -97,6 +100,11 @@ class History {
   void unlock() { locked_.store(false, std::memory_order_release); }
 
  private:
+  struct Many {
+    Record* records;
+    ByteMask crowded;
+  };
+
   // A loop that comes back to a line needs no second record.
   static bool absorb(Record& last, const Record& next) {
     if (last.site != next.site || last.lanes != next.lanes || last.warp != next.warp ||
@@ -119,7 +127,7 @@ class History {
 
   union {
     Record single_;  // Most lines of global memory never have a second.
-    Record* many_;
+    Many many_;
   };
   ByteMask touched_ = 0, written_ = 0, unsafe_ = 0;
   uint16_t size_ = 0, capacity_ = 1;

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "emulator/alu/alu.h"
+#include "emulator/engine/lanes.h"
 
 #ifdef _MSC_VER
 #include <intrin.h>
@@ -39,8 +39,6 @@ inline uint64_t bitRun(unsigned first, unsigned count) {
 }
 
 inline uint64_t bitsBelow(unsigned bit) { return (uint64_t{1} << bit) - 1; }
-
-inline LaneMask laneBit(unsigned lane) { return LaneMask{1} << lane; }
 
 // The positions of the set bits, lowest first, for a range-for.
 class Bits {

@@ -17,6 +17,9 @@ class RaceDetector {
     Record record = event.record;
     const ByteMask contested = history.contested(record);
     if (contested && isSuspect(record, history)) record.flags |= examine(event, history);
+    // A table that the whole grid reads needs no more records.
+    if (record.role == Role::kRead && !(record.bytes & ~history.crowded()) && order_.isAlone())
+      return;
     if (event.access.kind == AccessKind::kStore && record.footprint().isBroadcast()) {
       record.flags |= examineLanes(event);
     }

@@ -21,7 +21,8 @@ uint32_t leastAlignmentToPad(unsigned byte, ByteMask written) {
 
 void reportUnwritten(const Event& event, ByteMask written, FindingLog& log) {
   const Access& access = event.access;
-  const ByteMask computed = access.kind == AccessKind::kLoad ? Hints(access.hints).computedBytes() : event.pattern;
+  const ByteMask computed =
+      access.kind == AccessKind::kLoad ? Hints(access.hints).computedBytes() : event.pattern;
   for (const unsigned lane :
        Bits(event.record.footprint().lanesAt(event.record.bytes & ~written))) {
     const ByteMask missing = event.bytesOf(lane) & ~written;

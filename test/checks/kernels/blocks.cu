@@ -426,8 +426,10 @@ CASE(ring_between_blocks) {
   unsigned* ring = out + 64 + 128 * (blockIdx.x / 2);
   for (unsigned item = 0; item < 7; item++) {
     unsigned* slot = ring + 64 * (item % 2);
-    if (t == 0 && blockIdx.x % 2 == 0) while (*taken + 2 <= item) __nanosleep(10);
-    if (t == 0 && blockIdx.x % 2 == 1) while (*written <= item) __nanosleep(10);
+    if (t == 0 && blockIdx.x % 2 == 0)
+      while (*taken + 2 <= item) __nanosleep(10);
+    if (t == 0 && blockIdx.x % 2 == 1)
+      while (*written <= item) __nanosleep(10);
     __syncthreads();
     if (blockIdx.x % 2 == 0) {
       slot[t] = in[64 * item + t];
@@ -463,4 +465,28 @@ CASE(total_read_while_others_add) {
   __threadfence();
   __syncthreads();
   if (t == 0) out[1 + blockIdx.x] = out[0];  // here
+}
+
+// grid=100 block=64
+CASE(table_replaced_by_the_last_block) {
+  __shared__ bool last;
+  out[128 + gid] = out[64 + in[gid % 4096] % 64];
+  __threadfence();
+  __syncthreads();
+  if (t == 0) last = atomicAdd(out, 1) == gridDim.x - 1;
+  __syncthreads();
+  if (last) out[64 + t] = in[t];
+}
+
+// grid=100 block=64 finds=race
+CASE(table_replaced_while_the_last_block_reads_it) {
+  __shared__ bool last;
+  out[128 + gid] = out[64 + in[gid % 4096] % 64];
+  __threadfence();
+  __syncthreads();
+  if (t == 0) last = atomicAdd(out, 1) == gridDim.x - 1;
+  __syncthreads();
+  if (!last) return;
+  if (t == 0) out[1] = out[127];  // here
+  out[64 + t] = in[t];            // here
 }

@@ -20,7 +20,8 @@ __device__ void touch(unsigned action, unsigned char* at, unsigned char value, u
 // A step is an action, a width, and for each thread an offset (negative to sit out) or a mask.
 // A write fills its bytes with the thread's value for the step.
 extern "C" __global__ void follow(const int* script, unsigned steps, bool inShared,
-                                  const unsigned char* values, unsigned char* global, unsigned* sums) {
+                                  const unsigned char* values, unsigned char* global,
+                                  unsigned* sums) {
   __shared__ alignas(16) unsigned char shared[512];
   for (unsigned i = threadIdx.x; i < sizeof shared; i += blockDim.x) shared[i] = 0;
   __syncthreads();

@@ -53,7 +53,12 @@ function probes(bytes, chosen) {
   );
 }
 
-const wholeKernels = ['transpose_square', 'transpose_padded', 'transpose_doubles', 'interleaved_sum'];
+const wholeKernels = [
+  'transpose_square',
+  'transpose_padded',
+  'transpose_doubles',
+  'interleaved_sum',
+];
 
 export const DATA_WORDS = 4096;
 
