@@ -3,7 +3,7 @@ import { f32 } from 'warpkit';
 import { median, milliseconds, type Suite } from './harness.js';
 import { benchFile, buildPeer, peersOf, runPeer, runPython, type PeerFigures } from './peers.js';
 
-const turns = 5;
+const turns = 9;
 
 export const suite: Suite = {
   needsGpu: true,

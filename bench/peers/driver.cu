@@ -71,17 +71,21 @@ void transfers(CUstream stream) {
   void *device, *pinned;
   check(cudaMalloc(&device, kBytes));
   check(cudaMallocHost(&pinned, kBytes));
-  const auto rate = [&](void* to, void* from) {
+  const auto rate = [&](void* to, void* from, int copies = 1) {
     const auto copy = [&] {
-      check(cudaMemcpyAsync(to, from, kBytes, cudaMemcpyDefault, stream));
+      for (int i = 0; i < copies; i++) {
+        check(cudaMemcpyAsync(to, from, kBytes, cudaMemcpyDefault, stream));
+      }
       check(cuStreamSynchronize(stream));
     };
-    return kBytes / medianSeconds(9, copy, [] {}) / 1e9;
+    return copies * kBytes / medianSeconds(9, copy, [] {}) / 1e9;
   };
-  const double upload = rate(device, pageable.data()), download = rate(pageable.data(), device);
-  const double pinnedDownload = rate(pinned, device), pinnedUpload = rate(device, pinned);
-  std::printf("{\"upload\": %f, \"download\": %f, \"pinnedUpload\": %f, \"pinnedDownload\": %f}\n",
-              upload, download, pinnedUpload, pinnedDownload);
+  std::printf("{\"upload\": %f, ", rate(device, pageable.data()));
+  std::printf("\"download\": %f, ", rate(pageable.data(), device));
+  std::printf("\"toPinned1\": %f, ", rate(pinned, device));
+  std::printf("\"toPinned8\": %f, ", rate(pinned, device, 8));
+  std::printf("\"fromPinned1\": %f, ", rate(device, pinned));
+  std::printf("\"fromPinned8\": %f}\n", rate(device, pinned, 8));
 }
 
 int main(int argc, char** argv) {
