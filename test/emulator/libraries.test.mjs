@@ -13,6 +13,10 @@ inBothBuilds(t, 'groups.cu', (t, { run }) => {
     ]);
   });
 
+  t.test('a function can take a group of any kind', async (t) => {
+    t.same(await run('anyGroup', { block: 64 }, 5), [120, 376, 632, 888, 2016]);
+  });
+
   t.test('coalesced threads share one atomic', async (t) => {
     t.same(await run('aggregatesAtomics', { grid: 3, block: 64 }, 67), [66, ...range(66, () => 1)]);
   });

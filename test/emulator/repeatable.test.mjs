@@ -58,3 +58,11 @@ t.test('buffers that come and go meanwhile do not disturb a kernel', async (t) =
   }
   t.equal((await tickets).at(-1), 3000 * 64 - 1);
 });
+
+t.test('a long sleep takes real time, and the clock counts it alike in every block', async (t) => {
+  const start = performance.now();
+  const [first, second] = await run('sleeps', { grid: 2, block: 32 }, 2);
+  t.ok(performance.now() - start >= 80);
+  t.ok(first >= 1e8, `${first} cycles`);
+  t.equal(second, first);
+});

@@ -91,12 +91,6 @@ bool mayDefer(const Step& step) {
          !step.block.hasTurn() && step.block.effects.atomics.size() < DeferredAtomics::kLimit;
 }
 
-Flow afterUpdate(const Step& step, const Targets& targets, bool changed) {
-  if (!changed) return Flow::kNext;
-  step.block.stall.wroteGlobal |= targets.reachGlobal();
-  return wakeSpinners(step.warp);
-}
-
 }  // namespace
 
 Flow atomic(const Step& step) {
@@ -112,7 +106,7 @@ Flow atomic(const Step& step) {
     report(step, targets, target);
     changed |= update(step, targets, target, deferred);
   }
-  return afterUpdate(step, targets, changed);
+  return changed ? afterStrongWrite(step, targets.reachGlobal()) : Flow::kNext;
 }
 
 Flow atomic128(const Step& step) {
@@ -139,7 +133,7 @@ Flow atomic128(const Step& step) {
       step.warp.spin.see(targets.offsets()[lane], before[0] ^ before[1]);
     });
   }
-  return afterUpdate(step, targets, changed);
+  return changed ? afterStrongWrite(step, targets.reachGlobal()) : Flow::kNext;
 }
 
 Flow fence(const Step& step) {

@@ -14,13 +14,12 @@ constexpr int64_t kSliceInstructions = 200'000;
 
 }  // namespace
 
+// The second sign is for waiting loops that change memory, which look like work.
 void StallDetector::endRound() {
   fruitlessRounds = spunOnGlobal && !wroteGlobal ? fruitlessRounds + 1 : 0;
   spunOnGlobal = wroteGlobal = false;
+  stalled = fruitlessRounds >= 4 || pollingRests >= 256;
 }
-
-// The second sign is for waiting loops that change memory, which look like work.
-bool StallDetector::stalled() const { return fruitlessRounds >= 4 || pollingRests >= 256; }
 
 Block::Block(GridContext& context)
     : grid(context),
@@ -63,6 +62,7 @@ void Block::beginWarp(Warp& warp) {
   warp.live = threads >= kWarpSize ? kAllLanes : laneBit(threads) - 1;
   warp.ready.add({kernel.entry, 0, warp.live});
   warp.spin = {};
+  warp.sleep = {};
   warp.committedGroups.fill(0);
   warp.predicate(kCarryOffset) = 0;
 
@@ -86,7 +86,7 @@ Pause Block::run() {
       roundWasIdle_ = true;
       stall.endRound();
     }
-    if (nextWarp_ == 0 && stall.stalled()) {
+    if (stall.stalled) {
       if (!takeTurn()) return Pause::kNeedsTurn;
       stall = {};
       return Pause::kStalled;

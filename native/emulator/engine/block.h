@@ -40,9 +40,9 @@ struct StallDetector {
   bool spunOnGlobal = false, wroteGlobal = false;  // In this round.
   uint32_t fruitlessRounds = 0;
   uint32_t pollingRests = 0;
+  bool stalled = false;
 
   void endRound();
-  bool stalled() const;
 };
 
 // Runs one block of its grid after another, so that their memory is allocated once.
@@ -77,6 +77,7 @@ class Block final : public BlockView {
   StallDetector stall;
   int64_t fuel = 0;    // Roughly, the instructions left in the slice.
   uint64_t clock = 0;  // Advances only when it is read, so that runs repeat.
+  uint64_t strongWrites = 0;
 
  private:
   void beginWarp(Warp& warp);

@@ -1,6 +1,7 @@
 // What all the blocks of a grid have in common.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <unordered_set>
@@ -17,6 +18,8 @@ struct GridContext {
   Heap& heap;
   uint64_t id;
   uint64_t workspace = 0;  // The address where a cooperative grid keeps its barrier.
+
+  std::atomic<uint64_t> strongWrites{0};  // To global memory, by the holder of the turn.
 
   std::mutex observerMutex{};  // Guards `observed`, and the making of block observers.
   // The observer may keep a pointer to any allocation that it was shown.

@@ -78,6 +78,8 @@ Flow print(const Step& step);
 Flow failAssertion(const Step& step);
 Flow allocateOnHeap(const Step& step);
 Flow freeOnHeap(const Step& step);
+
+// time.cc
 Flow readClock(const Step& step);
 Flow readTimer(const Step& step);
 Flow nanosleep(const Step& step);

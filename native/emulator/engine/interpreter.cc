@@ -93,7 +93,12 @@ void jump(Block& block, Warp& warp, uint32_t from, const Path& to) {
   (to.index <= from ? afterTrip(block, warp, from - to.index + 1) : warp.ready).add(to);
 }
 
-Flow wakeSpinners(Warp& warp) {
+Flow afterStrongWrite(const Step& step, bool global) {
+  Block& block = step.block;
+  Warp& warp = step.warp;
+  block.strongWrites++;
+  block.stall.wroteGlobal |= global;
+  if (global && block.hasTurn()) block.grid.strongWrites.fetch_add(1, std::memory_order_relaxed);
   if (warp.spinning.empty()) return Flow::kNext;
   warp.ready.takeAll(warp.spinning);
   return Flow::kReconsider;

@@ -13,7 +13,7 @@ std::optional<Pause> runWarp(Block& block, Warp& warp);
 // Sends lanes from the instruction `from` to `to`. Lanes that loop may have to give way there.
 void jump(Block& block, Warp& warp, uint32_t from, const Path& to);
 
-// After a strong write, which may be what the warp's spinning lanes wait for.
-Flow wakeSpinners(Warp& warp);
+// Such a write may be what other threads wait for, so the warp's spinning lanes look again.
+Flow afterStrongWrite(const Step& step, bool global);
 
 }  // namespace warpkit::emulator

@@ -186,9 +186,7 @@ Flow store(const Step& step) {
   if (!targets.mayProceed(strong)) return Flow::kNeedsTurn;
   if (strong) std::atomic_thread_fence(std::memory_order_release);
   for (const Target& target : targets) storeTarget(step, targets, target);
-  if (!strong) return Flow::kNext;
-  step.block.stall.wroteGlobal |= targets.reachGlobal();
-  return wakeSpinners(step.warp);
+  return strong ? afterStrongWrite(step, targets.reachGlobal()) : Flow::kNext;
 }
 
 }  // namespace warpkit::emulator

@@ -1,6 +1,4 @@
-// What a kernel asks of the system: printf, assert, malloc and the time.
-#include <chrono>
-
+// What a kernel asks of the system: printf, assert and malloc.
 #include "emulator/engine/format.h"
 #include "emulator/engine/handlers.h"
 #include "emulator/engine/targets.h"
@@ -9,9 +7,6 @@ namespace warpkit::emulator {
 namespace {
 
 constexpr size_t kLongestString = 1 << 16;
-
-// Reading it takes the emulator about as long as this many cycles take a GPU.
-constexpr uint64_t kCyclesPerClockRead = 40;
 
 // These services take as long as hundreds of instructions.
 constexpr int64_t kServiceFuel = 200;
@@ -103,25 +98,6 @@ Flow freeOnHeap(const Step& step) {
     throw fault;
   });
   step.block.allocations.refresh();
-  return Flow::kNext;
-}
-
-Flow readClock(const Step& step) {
-  fillLanes(step.destination<uint64_t>(0), step.block.clock += kCyclesPerClockRead, step.lanes);
-  return Flow::kNext;
-}
-
-// Real time, since kernels use it to give up waiting for the host.
-Flow readTimer(const Step& step) {
-  const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
-  fillLanes<uint64_t>(step.destination<uint64_t>(0), now.count(), step.lanes);
-  return Flow::kNext;
-}
-
-// PTX allows any time from none to twice what is asked. Only the block's clock sees it pass.
-Flow nanosleep(const Step& step) {
-  step.block.clock += step.source<uint32_t>(0)[firstLane(step.lanes)];
-  step.warp.spin.notice(false);
   return Flow::kNext;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <deque>
 
@@ -32,6 +33,13 @@ struct SpinDetector {
   }
 };
 
+// What nanosleep has asked for.
+struct Sleep {
+  uint64_t cycles = 0;
+  std::chrono::steady_clock::time_point until;
+  uint64_t writesSeen = 0;  // How many strong writes there had been when it last asked.
+};
+
 // One cp.async that has read its source and has yet to land.
 struct AsyncCopy {
   uint32_t index;  // Of the instruction.
@@ -54,6 +62,7 @@ struct Warp {
   Paths atBarrier;     // For other warps.
 
   SpinDetector spin;
+  Sleep sleep;
   Stack stack;
   std::deque<AsyncCopy> copies;
   std::array<uint32_t, kWarpSize> committedGroups;

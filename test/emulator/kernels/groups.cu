@@ -19,6 +19,27 @@ __global__ void tiles(unsigned* out) {
   out[256 + t] = cg::reduce(labelled, float(t), cg::greater<float>());
 }
 
+__device__ __noinline__ unsigned sumOver(cg::thread_group group, unsigned* scratch, unsigned value) {
+  const unsigned rank = group.thread_rank();
+  for (unsigned half = group.size() / 2; half > 0; half /= 2) {
+    scratch[rank] = value;
+    group.sync();
+    if (rank < half) value += scratch[rank + half];
+    group.sync();
+  }
+  return value;
+}
+
+__global__ void anyGroup(unsigned* out) {
+  __shared__ unsigned scratch[64];
+  const unsigned t = threadIdx.x;
+  const auto block = cg::this_thread_block();
+  const unsigned ofBlock = sumOver(block, scratch, t);
+  const unsigned ofTile = sumOver(cg::tiled_partition(block, 16), scratch + t / 16 * 16, t);
+  if (t == 0) out[4] = ofBlock;
+  if (t % 16 == 0) out[t / 16] = ofTile;
+}
+
 __global__ void aggregatesAtomics(unsigned* out) {
   if (threadIdx.x % 3 != 0) return;
   const auto group = cg::coalesced_threads();

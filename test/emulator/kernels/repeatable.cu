@@ -37,3 +37,9 @@ __global__ void usesTheHeap() {
   void* volatile piece = malloc(16);
   free(piece);
 }
+
+__global__ void sleeps(unsigned* out) {
+  const long long start = clock64();
+  for (int i = 0; i < 100; i++) __nanosleep(1000000);
+  if (threadIdx.x == 0) out[blockIdx.x] = clock64() - start;
+}

@@ -9,8 +9,12 @@ export function lowerBarrier(builder: Builder, modifiers: Modifiers): void {
     lowerSyncWarp(builder, modifiers);
     return;
   }
-  modifiers.take('cta');
   modifiers.take('aligned');
+  if (modifiers.take('cluster')) {
+    lowerClusterBarrier(builder, modifiers);
+    return;
+  }
+  modifiers.take('cta');
   const kind = modifiers.require('sync', 'arrive', 'red');
   const reduces = kind === 'red';
   const mode = reduces ? modifiers.require('popc', 'and', 'or') : kind;
@@ -30,4 +34,13 @@ export function lowerBarrier(builder: Builder, modifiers: Modifiers): void {
     destination(builder, mode === 'and' || mode === 'or' ? operands[0] : undefined, 'predicate'),
   ];
   builder.emit(`barrier.${mode}`, destinations, [id, threads, vote]);
+}
+
+/** Any `thread_group` can be a cluster, so its `sync` has this. Here a cluster is one block. */
+function lowerClusterBarrier(builder: Builder, modifiers: Modifiers): void {
+  modifiers.takeOrdering('weak');
+  if (modifiers.require('arrive', 'wait') === 'arrive') return;
+  const unused = [builder.temporary('narrow'), builder.temporary('predicate')];
+  const zero = literal('narrow', 0);
+  builder.emit('barrier.sync', unused, [zero, zero, literal('predicate', 0)]);
 }

@@ -37,7 +37,7 @@ interface Transfer {
 }
 
 function transferOf(builder: Builder, modifiers: Modifiers, addressOperand: number): Transfer {
-  const operands = builder.operands(modifiers.takeCacheHints() ? 3 : 2);
+  const hasPolicy = modifiers.takeCacheHints();
   modifiers.take('mmio');
   const ordering = modifiers.takeOrdering('weak');
   const scope = modifiers.takeScope('sys');
@@ -47,6 +47,7 @@ function transferOf(builder: Builder, modifiers: Modifiers, addressOperand: numb
   modifiers.finish();
   if (components > 4 || components * bytes > 16) throw new Unsupported();
 
+  const operands = builder.operands(hasPolicy ? 3 : 2);
   const { base, offset, space } = reference(builder, operands[addressOperand], declared);
   const elementBytes = Math.min(bytes, 8);
   const elements = (components * bytes) / elementBytes;
