@@ -1,0 +1,43 @@
+// Adds to `counts` how many items fall in each bin.
+#pragma once
+
+#include <algorithms/expression.cuh>
+#include <algorithms/tally.cuh>
+#include <algorithms/visit.cuh>
+
+namespace wk::algorithms {
+
+// The bin's index, or `bins` if it is out of range. It compares before it converts, since
+// converting would bring -0.5, NaN or 2^32 into range.
+template <class Bin>
+WK_DEVICE unsigned index_of(Bin bin, unsigned bins) {
+  static_assert(is_number<Bin>, "A bin must be a number.");
+  if constexpr (is_float<Bin>) {
+    const auto wide = choose<sizeof(Bin) == 8, double, float>(bin);
+    return wide >= 0 && wide < 0x1p31f ? ::min(unsigned(wide), bins) : bins;
+  } else if constexpr (is_number<Bin>) {
+    using Unsigned = choose<sizeof(Bin) == 8, u64, unsigned>;
+    return ::min(Unsigned(bin), Unsigned(bins));
+  } else {
+    return bins;
+  }
+}
+
+// `bins` is at most 2^31. With no `copies`, they are too many for shared memory.
+__global__ void __launch_bounds__(kThreads)
+    histogram(const void* input, u64 length, u64* counts, unsigned bins, unsigned copies,
+              const __grid_constant__ Values values) {
+  const auto count_with = [&](auto add) {
+    visit(static_cast<const Item*>(input), length,
+          [&](const Item& item) { add(index_of(::wk_evaluate(item, values), bins)); });
+  };
+  if (copies == 0)
+    return count_with([&](unsigned bin) {
+      if (bin < bins) atomicAdd(counts + bin, 1ull);
+    });
+  const Tally tally(bins, copies);
+  count_with([&](unsigned bin) { tally.add(bin); });
+  tally.flush(counts);
+}
+
+}  // namespace wk::algorithms

@@ -1,0 +1,61 @@
+// The operator of a reduction or a scan: the user's expression, or WK_OPERATOR (Sum, Min or Max)
+// applied to each WK_COMPONENT of an item.
+#pragma once
+
+#ifdef WK_COMBINES
+#include <algorithms/expression.cuh>
+#else
+#include <algorithms/common.cuh>
+#endif
+
+namespace wk::algorithms {
+
+#ifdef WK_COMBINES
+
+constexpr bool kCommutes = false;
+
+struct Operator {
+  const wk_Values& values;
+
+  WK_DEVICE Item operator()(const Item& a, const Item& b) const {
+    return ::wk_evaluate(a, b, values);
+  }
+};
+
+#else
+
+constexpr bool kCommutes = true;
+
+template <class Op, class T>
+WK_DEVICE T apply(T a, T b) {
+  if constexpr (is_half<T>) {
+    return T(Op{}(float(a), float(b)));
+  } else if constexpr (detail::is_integer<T> && detail::same<Op, Sum>) {
+    // Signed overflow is undefined, and the sum must wrap.
+    return T(Bits<sizeof(T)>(a) + Bits<sizeof(T)>(b));
+  } else {
+    return Op{}(a, b);
+  }
+}
+
+struct Operator {
+  const wk_Values& values;
+
+  WK_DEVICE Item operator()(const Item& a, const Item& b) const {
+    constexpr unsigned kCount = sizeof(Item) / sizeof(WK_COMPONENT);
+    using Components = Row<WK_COMPONENT, kCount>;
+    Components left = bit_cast<Components>(a);
+    const Components right = bit_cast<Components>(b);
+#pragma unroll(kCount <= 32 ? kCount : 1)
+    for (unsigned i = 0; i < kCount; i++) left[i] = apply<WK_OPERATOR>(left[i], right[i]);
+    return bit_cast<Item>(left);
+  }
+};
+
+#endif
+
+WK_DEVICE const Item& identity_in(const wk_Values& values) {
+  return reinterpret_cast<const Item&>(values.wk_identity);
+}
+
+}  // namespace wk::algorithms

@@ -1,0 +1,35 @@
+// A scan in one pass, a tile to a block. The tile waits in shared memory rather than in registers
+// while its block looks back, so a multiprocessor holds enough tiles to keep the memory busy.
+#pragma once
+
+#include <algorithms/look-back.cuh>
+#include <algorithms/operator.cuh>
+#include <algorithms/staging.cuh>
+
+namespace wk::algorithms {
+
+__global__ void __launch_bounds__(kThreads)
+    scan(const void* input, u64 length, void* output, void* states,
+         const __grid_constant__ wk_Values values) {
+  const Operator op{values};
+  const Item identity = identity_in(values);
+  const u64 first = u64(blockIdx.x) * kTile + warp() * kRun;
+  const unsigned count = count_from(first, length, kRun);
+  Item* const items = fetch(static_cast<const Item*>(input) + first, count);
+
+  Item own = identity;
+  for_own_items(count, [&](unsigned i) { own = op(own, items[i]); });
+  const Item through = detail::scan_lanes(own, kWarpSize, op);
+  const Item earlier_lanes = shuffle_up(through, 1);
+  Item running = prefix_of_warp(through, states, identity, op);
+  if (lane() > 0) running = op(running, earlier_lanes);
+
+  for_own_items(count, [&](unsigned i) {
+    const Item next = op(running, items[i]);
+    items[i] = WK_EXCLUSIVE ? running : next;
+    running = next;
+  });
+  put(static_cast<Item*>(output) + first, items, count);
+}
+
+}  // namespace wk::algorithms

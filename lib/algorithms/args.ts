@@ -1,0 +1,84 @@
+// The `args` of an expression: values that reach it at each launch, with no new compile.
+import { WarpkitError } from '../errors.js';
+import {
+  checkMemberName,
+  isLayout,
+  Links,
+  writerFor,
+  type Input,
+  type Layout,
+  type LinkTarget,
+} from '../layout/index.js';
+import { refusal, requireKnownKeys, show } from '../validate.js';
+
+/** The layout of each value, by its name in the expression. */
+export type ArgTypes = Readonly<Record<string, Layout>>;
+
+/** Each value with its layout: `{ maxAge: [f32, 3] }`. */
+export type Args<A extends ArgTypes = ArgTypes> = {
+  readonly [Name in keyof A]: readonly [type: A[Name], value: NoInfer<Input<A[Name]>>];
+};
+
+/** New values for some of them: `{ maxAge: 4 }`. */
+export type ArgValues<A extends ArgTypes> = { readonly [Name in keyof A]?: Input<A[Name]> };
+
+/** Throws for a value that does not fit its layout. Gives the memory that its pointers lead to. */
+export function checkValue(name: string, type: Layout, value: unknown): LinkTarget[] {
+  const links = new Links();
+  writerFor(type)(new DataView(new ArrayBuffer(type.size)), 0, value, links, name);
+  return [...links.targets()];
+}
+
+/** The values of one launch, as the fields of the kernels' `wk_Values`. */
+export interface Values {
+  readonly fields: Readonly<Record<string, unknown>>;
+  /** Where the pointers among them lead. */
+  readonly targets: readonly LinkTarget[];
+}
+
+/** Checked `args`. */
+export class Bindings {
+  readonly types: Record<string, Layout> = {};
+  private readonly initial: Record<string, unknown> = {};
+
+  /** `variables` are the names that the expression has already. */
+  constructor(args: unknown = {}, variables: readonly string[]) {
+    if (typeof args !== 'object' || args === null || Array.isArray(args)) {
+      throw refusal('args', 'an object such as { maxAge: [f32, 3] }', args);
+    }
+    for (const [name, entry] of Object.entries(args as Record<string, unknown>)) {
+      checkName(name, variables);
+      if (!Array.isArray(entry) || entry.length !== 2 || !isLayout(entry[0])) {
+        throw refusal(`args.${name}`, 'a layout and a value, such as [f32, 3]', entry);
+      }
+      [this.types[name], this.initial[name]] = entry as [Layout, unknown];
+      checkValue(`args.${name}`, this.types[name], this.initial[name]);
+    }
+  }
+
+  values(changes: Readonly<Record<string, unknown>> = {}): Values {
+    const names = Object.keys(this.types);
+    requireKnownKeys("A launch's args", changes, names);
+    const fields = { ...this.initial };
+    for (const [name, value] of Object.entries(changes)) {
+      if (value !== undefined) fields[name] = value;
+    }
+    const targets = names.flatMap((it) => checkValue(`args.${it}`, this.types[it], fields[it]));
+    return { fields, targets };
+  }
+}
+
+function checkName(name: string, variables: readonly string[]): void {
+  try {
+    checkMemberName('A value in args', name);
+  } catch (error) {
+    throw new WarpkitError('ARGUMENT', (error as Error).message);
+  }
+  if (variables.includes(name) || /^wk_/i.test(name)) {
+    throw new WarpkitError(
+      'ARGUMENT',
+      `A value in args cannot be named ${show(name)}: ${variables.join(', ')} and names that ` +
+        'start with wk_ are taken.',
+    );
+  }
+}

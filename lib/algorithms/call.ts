@@ -1,0 +1,171 @@
+// One call of an algorithm: its checked operands, its scratch memory and its result.
+import { WarpkitError } from '../errors.js';
+import {
+  alignUp,
+  containsPointers,
+  grouped,
+  Links,
+  sameLayout,
+  u8,
+  type Layout,
+  type LinkTarget,
+} from '../layout/index.js';
+import { Device } from '../runtime/device.js';
+import type { LaunchConfig, Stream, StreamOptions } from '../runtime/index.js';
+import { GpuBuffer } from '../runtime/memory/buffer.js';
+import { offsetOf, overlap, sizeOf } from '../runtime/memory/window.js';
+import { requireNotAborted } from '../runtime/streams/abort.js';
+import { queueFor } from '../runtime/streams/stream.js';
+import { refusal } from '../validate.js';
+import type { Values } from './args.js';
+import type { Shape } from './shapes.js';
+
+export function requireBuffer(name: string, value: unknown): GpuBuffer {
+  if (value instanceof GpuBuffer) return value as GpuBuffer;
+  throw refusal(name, 'a buffer (for an array, use gpu.upload)', value);
+}
+
+function sharesMemory(a: GpuBuffer, b: GpuBuffer): boolean {
+  return a.length > 0 && b.length > 0 && overlap(a.window, b.window);
+}
+
+/** The device reuses a block only for the same size, so sizes are rounded up by at most an eighth. */
+function roundedUp(bytes: number): number {
+  const unit = Math.max(1024, 2 ** (Math.floor(Math.log2(bytes)) - 3));
+  return Math.ceil(bytes / unit) * unit;
+}
+
+/** Queues an algorithm on a call's input. */
+export type Queuer = (call: Call<Layout>, out: GpuBuffer) => void;
+
+export class Call<T extends Layout> {
+  readonly stream: Stream | undefined;
+  readonly signal: AbortSignal | undefined;
+  private readonly given: [name: string, buffer: GpuBuffer][] = [];
+  private readonly temporaries: GpuBuffer[] = [];
+  private readonly results: GpuBuffer[] = [];
+
+  constructor(
+    readonly gpu: Device,
+    readonly input: GpuBuffer<T>,
+    readonly values: Values,
+    { stream, signal }: StreamOptions,
+  ) {
+    this.requireOwn('The input', input);
+    queueFor(input.window.allocation.core, stream);
+    requireNotAborted(signal);
+    this.stream = stream;
+    this.signal = signal;
+  }
+
+  /** The buffer that the user gave as the option `name`, checked, or else a new one. */
+  output<U extends Layout>(
+    name: string,
+    given: unknown,
+    type: U,
+    length: number,
+    fit: 'exactly' | 'at least' = 'exactly',
+  ): GpuBuffer<U> {
+    if (given === undefined) return this.result(type, length);
+    const out = requireBuffer(name, given);
+    this.requireOwn(name, out);
+    const longEnough = fit === 'exactly' ? out.length === length : out.length >= length;
+    if (!longEnough || !sameLayout(out.type, type)) {
+      throw new WarpkitError(
+        'ARGUMENT',
+        `${name} must hold ${fit} ${grouped(length)} ${type.name}, but holds ` +
+          `${grouped(out.length)} ${out.type.name}. Nothing was written.`,
+      );
+    }
+    const args = Object.entries(this.values.fields).map(
+      ([arg, it]) => [`args.${arg}`, it] as const,
+    );
+    for (const [other, buffer] of [['the input', this.input] as const, ...this.given, ...args]) {
+      if (!(buffer instanceof GpuBuffer) || !sharesMemory(out, buffer as GpuBuffer)) continue;
+      throw new WarpkitError(
+        'ARGUMENT',
+        `${name} overlaps ${other}, and the algorithms do not work in place. Give it memory of ` +
+          'its own. Nothing was written.',
+      );
+    }
+    this.given.push([name, out]);
+    return out as GpuBuffer<U>;
+  }
+
+  /** The same for one item that the host is about to read, which needs no buffer of the user's. */
+  cell<U extends Layout>(name: string, given: unknown, type: U): GpuBuffer<U> {
+    return given === undefined ? this.scratch(type, 1) : this.output(name, given, type, 1);
+  }
+
+  /** A new buffer for the user, unless the call fails. */
+  result<U extends Layout>(type: U, length: number): GpuBuffer<U> {
+    const buffer = this.gpu.alloc(type, length);
+    this.results.push(buffer);
+    return buffer;
+  }
+
+  /**
+   * Memory for this call alone. The device hands it to a later call once that is safe, or leaves it
+   * to the graph that is being captured.
+   */
+  scratch<U extends Layout>(type: U, length: number): GpuBuffer<U> {
+    const bytes = length * type.size;
+    const buffer = this.gpu.scratch(type, bytes && Math.ceil(roundedUp(bytes) / type.size));
+    this.temporaries.push(buffer);
+    return buffer.subarray(0, length);
+  }
+
+  zeros<U extends Layout>(type: U, length: number): GpuBuffer<U> {
+    return this.scratch(type, length).fill(undefined, { stream: this.stream });
+  }
+
+  /** The zeroed states of look-back.cuh, for a value of `bytes`. One block needs none. */
+  tileStates(grid: number, bytes: number): GpuBuffer | null {
+    return grid > 1 ? this.zeros(u8, grid * alignUp(2 * bytes, 128)) : null;
+  }
+
+  config(
+    grid: number,
+    { threads, sharedBytes }: Pick<Shape, 'threads' | 'sharedBytes'>,
+  ): LaunchConfig {
+    return { grid, block: threads, sharedBytes, stream: this.stream };
+  }
+
+  /** Notes that any pointer of the input, or among the values, may now be anywhere in `out`. */
+  carryLinks(out: GpuBuffer, overwritten: boolean): void {
+    const [source, { allocation }] = [this.input.window, out.window];
+    const targets: LinkTarget[] = containsPointers(out.type) ? [...this.values.targets] : [];
+    if (source.allocation.hasLinks) {
+      const links = new Links();
+      links.copy(source.allocation.links, offsetOf(source), 0, sizeOf(source));
+      for (const target of links.targets()) targets.push(target);
+    }
+    const [from, to] = [offsetOf(out.window), offsetOf(out.window) + out.byteLength];
+    if (overwritten && allocation.hasLinks) allocation.links.clear(from, to);
+    if (targets.length > 0) allocation.links.spread(targets, from, to);
+  }
+
+  wait(): Promise<void> {
+    return (this.stream ?? this.gpu.defaultStream).sync({ signal: this.signal });
+  }
+
+  /** Reads the one item of a buffer. */
+  async valueIn(buffer: GpuBuffer): Promise<unknown> {
+    const [value] = await buffer.read({ stream: this.stream, signal: this.signal });
+    return value;
+  }
+
+  /** Queued work keeps the memory that it uses. */
+  end(failed: boolean): void {
+    for (const buffer of this.temporaries) buffer.dispose();
+    if (failed) for (const buffer of this.results) buffer.dispose();
+  }
+
+  private requireOwn(name: string, buffer: GpuBuffer): void {
+    if (Device.of(buffer) === this.gpu) return;
+    throw new WarpkitError(
+      'ARGUMENT',
+      `${name} belongs to another device object. buffer.copyFrom(other) moves data across.`,
+    );
+  }
+}

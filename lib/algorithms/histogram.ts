@@ -1,0 +1,82 @@
+import { u64, type Layout } from '../layout/index.js';
+import type { Device, GpuBuffer, StreamOptions } from '../runtime/index.js';
+import { requireInteger } from '../validate.js';
+import { Bindings, type ArgTypes } from './args.js';
+import {
+  prepare,
+  runOnce,
+  type Algorithm,
+  type ArgsOption,
+  type CallOptions,
+  type OutOption,
+  type Prepared,
+} from './prepared.js';
+import { after, expressionOf, kernelsOf, valuesArgument } from './program.js';
+import { tallyLaunch, tallyShape } from './shapes.js';
+
+export interface HistogramOptions<A extends ArgTypes = ArgTypes> extends ArgsOption<A> {
+  readonly bins: number;
+  /** A C++ expression in `x`, which is just `x` if left out. A fraction is rounded down. */
+  readonly bin?: string;
+}
+
+type Counts = GpuBuffer<typeof u64>;
+
+export type PreparedHistogram<T extends Layout, A extends ArgTypes = ArgTypes> = Prepared<
+  T,
+  CallOptions<A> & OutOption<typeof u64>,
+  Counts,
+  Counts
+>;
+
+const algorithm: Algorithm = {
+  name: 'histogram',
+  settings: ['bins', 'bin'],
+  outputs: ['out'],
+  plan(gpu, type, options) {
+    const bins = requireInteger('bins', options.bins, 1, 2 ** 31);
+    const { bin = type.kind === 'scalar' ? 'x' : undefined } = options;
+    const expression = expressionOf('bin', bin, 'x');
+    const bindings = new Bindings(options.args, ['x']);
+    const shape = tallyShape(gpu.info, type);
+    const compiled = kernelsOf(gpu, {
+      file: 'histogram',
+      kernels: ['histogram'],
+      type,
+      defines: shape.defines,
+      expression,
+      args: bindings.types,
+    });
+
+    return after(compiled, ({ histogram }) => ({
+      values: (changes) => bindings.values(changes),
+      launch(call, given) {
+        const { input, stream } = call;
+        const out = call.output('out', given.out, u64, bins);
+        const { grid, copies, sharedBytes } = tallyLaunch(gpu.info, shape, input.length, bins);
+        const args = [input, input.length, out, bins, copies, valuesArgument(call.values)];
+        // A launch of no blocks makes every check, so a refusal comes before `out` is zeroed.
+        if (given.out) histogram.launch(call.config(0, { ...shape, sharedBytes }), ...args);
+        out.fill(undefined, { stream });
+        histogram.launch(call.config(grid, { ...shape, sharedBytes }), ...args);
+        return out;
+      },
+    }));
+  },
+};
+
+/** How many items fall in each bin. Those outside `[0, bins)` are skipped. */
+export function histogram<A extends ArgTypes = ArgTypes>(
+  input: GpuBuffer,
+  options: HistogramOptions<A> & OutOption<typeof u64> & StreamOptions,
+): Promise<Counts> {
+  return runOnce(algorithm, input, options);
+}
+
+export function prepareHistogram<T extends Layout, A extends ArgTypes = ArgTypes>(
+  gpu: Device,
+  type: T,
+  options: HistogramOptions<A>,
+): Promise<PreparedHistogram<T, A>> {
+  return prepare(algorithm, gpu, type, options);
+}

@@ -1,0 +1,173 @@
+// How the kernels divide their work on a device: threads, items and shared memory.
+import type { DeviceInfo } from '../driver/info.js';
+import type { Layout } from '../layout/index.js';
+import type { Defines } from './program.js';
+
+/** The best on Hopper. `bytes` is a thread's share of a tile. Tests and tuning runs change these. */
+export const tuning = {
+  stream: { threads: 512, vectors: 4, blocksPerMultiprocessor: 4 },
+  tally: { threads: 1024, vectors: 4, blocksPerMultiprocessor: 2, sharedBytes: 66_000 },
+  reduce: { threads: 256, bytes: 124 },
+  scan: { threads: 128, bytes: 188 },
+  compact: { threads: 384, bytes: 144 },
+  sort: { threads: 384, bytes: 240, mostKeysPerLaunch: 2 ** 30 - 1 },
+  defines: {} as Defines,
+};
+
+const warpSize = 32;
+/** `kStageSlack` in staging.cuh. It is also the size of the largest item that is staged. */
+const stageSlack = 128;
+
+export interface Shape {
+  readonly threads: number;
+  /** The items that a block takes at a time. */
+  readonly tile: number;
+  readonly sharedBytes: number;
+  readonly defines: Defines;
+}
+
+function shapeOf(threads: number, items: number, sharedBytes: number): Shape {
+  const defines = { WK_THREADS: threads, WK_ITEMS: items, ...tuning.defines };
+  return { threads, tile: threads * items, sharedBytes, defines };
+}
+
+/** Large tiles are there to keep many multiprocessors from waiting on each other. A few need none. */
+function share(info: DeviceInfo, amount: number): number {
+  return info.multiprocessors < 8 ? amount / 4 : amount;
+}
+
+/** The block sizes to try: the one wanted, then the powers of two below it. */
+function blockSizes(info: DeviceInfo, wanted: number): number[] {
+  const most = Math.min(Math.max(2 * warpSize, share(info, wanted)), info.maxThreadsPerBlock);
+  const powers = [1024, 512, 256, 128, 64, warpSize].filter((threads) => threads <= most);
+  return wanted <= most ? [wanted, ...powers.filter((threads) => threads < wanted)] : powers;
+}
+
+/** Shared memory for a value from each warp, and what aligning the stages after it can cost. */
+function slotBytes(threads: number, valueBytes: number): number {
+  return (threads / warpSize) * valueBytes + stageSlack;
+}
+
+function stageBytes(threads: number, items: number, itemBytes: number): number {
+  return threads * items * itemBytes + (threads / warpSize) * stageSlack;
+}
+
+/** The most items within `bytes` that fill an odd number of banks, as far as their size allows. */
+function conflictFreeItems(size: number, bytes: number): number {
+  const step = size % 4 === 0 ? 1 : size % 2 === 0 ? 2 : 4;
+  const steps = Math.floor(bytes / size / step);
+  return steps === 0 ? 1 : step * (steps - 1 + (steps % 2));
+}
+
+/** For kernels that take a tile through shared memory (staging.cuh). None if it does not fit. */
+export function stagedShape(
+  info: DeviceInfo,
+  algorithm: 'reduce' | 'scan' | 'compact',
+  { size }: Layout,
+): Shape | undefined {
+  const wanted = tuning[algorithm];
+  const bytes = share(info, wanted.bytes);
+  // Compaction passes 64-bit counts between warps, and its lanes take items side by side.
+  const [items, valueBytes] =
+    algorithm === 'compact'
+      ? [Math.max(1, Math.round(bytes / size)), 8]
+      : [conflictFreeItems(size, bytes), size];
+  for (const threads of size <= stageSlack ? blockSizes(info, wanted.threads) : []) {
+    const sharedBytes = stageBytes(threads, items, size);
+    if (sharedBytes + slotBytes(threads, valueBytes) <= info.maxSharedBytesPerBlock) {
+      return shapeOf(threads, items, sharedBytes);
+    }
+  }
+  return undefined;
+}
+
+/** One item a thread, straight from global memory. */
+export function directShape(info: DeviceInfo): Shape {
+  return shapeOf(blockSizes(info, 256)[0], 1, 0);
+}
+
+/** The items that one thread of serial.cuh combines. */
+export const serialGroup = 8;
+
+export function serialShape(info: DeviceInfo): Shape {
+  return shapeOf(blockSizes(info, 64)[0], serialGroup, 0);
+}
+
+/** The items that a thread takes at a time in visit.cuh. */
+function itemsPerVisit({ size }: Layout, vectors: number): number {
+  return 16 % size === 0 ? (vectors * 16) / size : 1;
+}
+
+/** For kernels that read their input in any order, with no stages. */
+export function streamShape(info: DeviceInfo, type: Layout): Shape {
+  const { threads: wanted, vectors } = tuning.stream;
+  const fits = (size: number): boolean => slotBytes(size, type.size) <= info.maxSharedBytesPerBlock;
+  const threads = blockSizes(info, wanted).find(fits) ?? warpSize;
+  const shape = shapeOf(threads, vectors, 0);
+  return { ...shape, tile: threads * itemsPerVisit(type, vectors) };
+}
+
+/** For kernels whose blocks loop: enough blocks to even out the multiprocessors' work. */
+export function loopingGrid(info: DeviceInfo, { tile }: Shape, length: number): number {
+  const most = info.multiprocessors * tuning.stream.blocksPerMultiprocessor;
+  return Math.max(1, Math.min(Math.ceil(length / tile), most));
+}
+
+export function tallyShape(info: DeviceInfo, type: Layout): Shape {
+  const [threads] = blockSizes(info, tuning.tally.threads);
+  const { vectors } = tuning.tally;
+  return { ...shapeOf(threads, vectors, 0), tile: threads * itemsPerVisit(type, vectors) };
+}
+
+export interface TallyLaunch {
+  readonly grid: number;
+  /** Of each counter (tally.cuh). None, if there is no room for one or too little to count. */
+  readonly copies: number;
+  readonly sharedBytes: number;
+}
+
+export function tallyBytes(bins: number, copies: number): number {
+  return (bins + 1) * copies * 4;
+}
+
+export function tallyLaunch(
+  info: DeviceInfo,
+  { tile }: Shape,
+  length: number,
+  bins: number,
+): TallyLaunch {
+  const { blocksPerMultiprocessor, sharedBytes: wantedBytes } = tuning.tally;
+  const filling = Math.min(
+    Math.ceil(length / tile),
+    info.multiprocessors * blocksPerMultiprocessor,
+  );
+  // A block's counters have 32 bits.
+  const grid = Math.max(filling, Math.ceil(length / 2 ** 31));
+  const room = Math.min(info.maxSharedBytesPerBlock, Math.max(wantedBytes, tallyBytes(bins, 1)));
+  // Each copy must be zeroed and summed, which pays only if a block counts many more items.
+  const worthwhile = Math.max(1, length / grid / bins / 4);
+  const copies =
+    [32, 16, 8, 4, 2, 1].find((it) => it <= worthwhile && tallyBytes(bins, it) <= room) ?? 0;
+  return { grid, copies, sharedBytes: tallyBytes(bins, copies) };
+}
+
+export const radixDigits = 256;
+
+/** For sort-pass.cuh. With no payload, `payloadBytes` is 0. */
+export function sortShape(info: DeviceInfo, keyBytes: number, payloadBytes: number): Shape {
+  const { threads: wanted, bytes } = tuning.sort;
+  const itemBytes = keyBytes + (payloadBytes > 0 ? 2 + payloadBytes : 0);
+  // A thread keeps its keys in registers, and two blocks must fit in a multiprocessor.
+  const most = Math.floor(share(info, Math.min(keyBytes === 8 ? 20 : 32, bytes / itemBytes)));
+  const shapes = [most, 1].flatMap((items) =>
+    blockSizes(info, wanted).map((threads) => {
+      const warps = threads / warpSize;
+      const tables = radixDigits * 8 + warps * radixDigits * 4 + warpSize * 4;
+      const slack = payloadBytes > 0 ? warps * stageSlack : 0;
+      return shapeOf(threads, items, tables + threads * items * itemBytes + slack);
+    }),
+  );
+  const fitting = shapes.find(({ sharedBytes }) => sharedBytes <= info.maxSharedBytesPerBlock);
+  // If none fits, the launch of the smallest says how much it needs.
+  return fitting ?? shapes[shapes.length - 1];
+}

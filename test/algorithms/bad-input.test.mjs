@@ -1,0 +1,122 @@
+import t from 'tap';
+import { bool, f32, i32, ptr, u32, u64 } from 'warpkit';
+import {
+  compact,
+  histogram,
+  prepareCompact,
+  prepareScan,
+  reduce,
+  scan,
+  sort,
+} from 'warpkit/algorithms';
+import { holds, Node, openFor, Ray, refuses, valuesOf } from './support.mjs';
+
+const gpu = openFor(t);
+const words = gpu.upload(u32, [4, 3, 2, 1]);
+const rays = gpu.upload(Ray, valuesOf(Ray, 4));
+
+t.test('an expression that does not compile is quoted, and our kernels are not', async (t) => {
+  const cases = [
+    ['keep', 'x.bounce > 0', (keep) => compact(rays, { keep }), /no member "bounce"/],
+    ['keep', 'x.origin', (keep) => compact(rays, { keep }), /Vec3.*bool/],
+    ['keep', 'x.bounces = 0', (keep) => compact(rays, { keep }), /modifiable/],
+    ['keep', '(x > 1', (keep) => compact(words, { keep }), /expected a "\)"/],
+    ['keep', 'x > 1; x < 3', (keep) => compact(words, { keep }), /expected a "\)"/],
+    ['key', 'x.origin', (key) => sort(rays, { key }), /must be a number/],
+    ['bin', 'x', (bin) => histogram(rays, { bins: 2, bin }), /must be a number/],
+    ['combine', 'a +\n c', (combine) => scan(words, { op: { combine, identity: 0 } }), /:2: .*"c"/],
+  ];
+  for (const [option, text, call, reason] of cases) {
+    const error = await call(text).catch((error) => error);
+    t.match(error, { code: 'COMPILE', message: reason, diagnostics: [{ file: option }] });
+    t.ok(
+      text.split('\n').every((line) => error.message.includes(line)),
+      `quotes ${text}`,
+    );
+    t.notMatch(error.message, /\.cuh?\b|wk_|wk::/);
+  }
+});
+
+t.test('a mismatched or overlapping out is refused with nothing written', async (t) => {
+  const room = gpu.alloc(u32, 12).fill(9);
+  const input = room.subarray(0, 4);
+  const calls = [
+    (out) => scan(input, { out }),
+    (out) => sort(input, { out }),
+    (out) => compact(input, { keep: 'x > 1', out }),
+  ];
+  for (const call of calls) {
+    await refuses(t, call(input), 'ARGUMENT', /out overlaps the input/);
+    await refuses(t, call(room.subarray(3, 7)), 'ARGUMENT', /out overlaps the input/);
+    await refuses(t, call(room.subarray(4, 7)), 'ARGUMENT', /4 u32, but holds 3 u32/);
+    await refuses(t, call(room.subarray(4, 8).as(i32)), 'ARGUMENT', /4 u32, but holds 4 i32/);
+    await refuses(t, call(new Uint32Array(4)), 'ARGUMENT', /out must be a buffer/);
+  }
+  await refuses(t, scan(input, { out: room.subarray(4) }), 'ARGUMENT', /exactly 4 u32/);
+  const counting = (out) => histogram(input, { bins: 2, out });
+  await refuses(t, counting(room.subarray(4, 6)), 'ARGUMENT', /2 u64, but holds 2 u32/);
+  await refuses(t, counting(room.subarray(2, 6).as(u64)), 'ARGUMENT', /overlaps/);
+  const prepared = await prepareCompact(gpu, u32, { keep: 'x > 1' });
+  const both = { out: room.subarray(4), count: room.subarray(10).as(u64) };
+  t.throws(() => prepared.launch(input, both), { message: /count overlaps out/ });
+  await holds(t, room, Array(12).fill(9));
+});
+
+t.test('out cannot be memory that args point to', async (t) => {
+  const table = gpu.alloc(u32, 4).fill(1);
+  const options = { keep: 'table[x - 1]', args: { table: [ptr(u32), table] }, out: table };
+  await refuses(t, compact(words, options), 'ARGUMENT', /out overlaps args.table/);
+});
+
+t.test('options are checked before anything compiles', async (t) => {
+  const keep = 'x > k';
+  const cases = [
+    [reduce([1, 2]), /input of reduce must be a buffer/],
+    [reduce(words, { op: 'product' }), /op must be 'sum', 'min', 'max' or/],
+    [reduce(words, { op: { combine: 'a * b' } }), /op.identity/],
+    [reduce(words, { op: { combine: (a) => a, identity: 1 } }), /combine must be a C\+\+ expr/],
+    [reduce(rays), /Ray is not. Give op: { combine, identity }/],
+    [reduce(gpu.zeros(bool, 1)), /no sum/],
+    [scan(words, { exclusve: true }), /cannot have 'exclusve'/],
+    [scan(words, { exclusive: 1 }), /exclusive must be true or false/],
+    [sort(rays), /Ray has no order of its own/],
+    [compact(words), /options of compact must be an object/],
+    [compact(words, { keep: ' ' }), /keep must be a C\+\+ expression/],
+    [compact(words, { keep, args: { k: 3 } }), /args.k must be a layout and a value/],
+    [compact(words, { keep, args: { k: [u32, -1] } }), /args.k/],
+    [compact(words, { keep, args: { x: [u32, 1] } }), /cannot be named 'x'/],
+    [compact(words, { keep, args: { 'k; int j': [u32, 1] } }), /cannot be named/],
+    [histogram(words, { bins: 0 }), /bins must be an integer from 1/],
+    [histogram(rays, { bins: 2 }), /bin must be a C\+\+ expression/],
+  ];
+  await Promise.all(cases.map(([promise, message]) => refuses(t, promise, 'ARGUMENT', message)));
+});
+
+t.test('buffers of the wrong type, of another device, or disposed', async (t) => {
+  const prepared = await prepareScan(gpu, u32);
+  t.throws(() => prepared.launch(words.as(f32)), { message: /prepared for u32.*f32/ });
+  t.throws(() => prepared.launch(words, { args: { k: 1 } }), { message: /cannot have 'k'/ });
+  const foreign = openFor(t).zeros(u32, 4);
+  t.throws(() => prepared.launch(foreign), { message: /another device/ });
+  await refuses(t, scan(words, { out: foreign }), 'ARGUMENT', /another device/);
+  await refuses(t, scan(words, { stream: {} }), 'ARGUMENT', /stream must be a stream/);
+  const gone = gpu.zeros(u32, 4);
+  gone.dispose();
+  await refuses(t, scan(gone), 'DISPOSED', /is disposed/);
+  await refuses(t, scan(words, { out: gone }), 'DISPOSED', /is disposed/);
+});
+
+t.test('a refused call writes nothing and leaks nothing', async (t) => {
+  const target = gpu.zeros(Node, 1);
+  const nodes = gpu.upload(Node, [{ value: 0, next: target }]);
+  target.dispose();
+  const out = gpu.alloc(u64, 1).fill(5n);
+  const live = gpu.liveBuffers();
+  await refuses(t, histogram(nodes, { bins: 1, bin: 'x.value', out }), 'DISPOSED', /A pointer/);
+  await refuses(t, histogram(nodes, { bins: 1, bin: 'x.value' }), 'DISPOSED', /A pointer/);
+  t.same(
+    gpu.liveBuffers().filter((buffer) => !live.includes(buffer)),
+    [],
+  );
+  await holds(t, out, [5n]);
+});
