@@ -310,6 +310,49 @@ await t.test('in a grid that runs on several cores, only real races are found', 
   await finds(t, 'race', 'Race on out[0]', 'chatter', { grid: 1024, block: 256 }, out);
 });
 
+await t.test('threads may return before a barrier, but not go round it', async (t) => {
+  const source = `
+    __global__ void skips(unsigned* out, unsigned some) {
+      if (threadIdx.x < some) __syncthreads();
+      out[threadIdx.x] = 1;
+    }
+    __global__ void loops_unevenly(unsigned* out, unsigned some) {
+      unsigned sum = 0;
+      for (unsigned i = threadIdx.x; i < 64 + some; i += 64) sum += i * i, __syncthreads();
+      out[threadIdx.x] = sum;
+    }
+    __global__ void guards_it_all(unsigned* out, unsigned some) {
+      if (threadIdx.x < some) {
+        out[threadIdx.x] = 1;
+        __syncthreads();
+        out[64 + threadIdx.x] = out[0];
+      }
+    }
+    __global__ void returns(unsigned* out, unsigned some) {
+      if (threadIdx.x >= some) {
+        out[threadIdx.x] = 0;
+        return;
+      }
+      __syncthreads();
+      out[threadIdx.x] = some;
+    }`;
+  const own = await gpu.compile(source);
+  const seen = async (name, some) => {
+    const { findings } = await own
+      .kernel(name)
+      .inspect({ grid: 1, block: 64 }, gpu.zeros(u32, 128), some);
+    return findings.map(({ kind, line, other }) => [kind, line, other.line]);
+  };
+  for (const some of [16, 32]) {
+    t.strictSame(await seen('skips', some), [['barrier', 3, 4]]);
+    t.strictSame(await seen('loops_unevenly', some), [['barrier', 8, 9]]);
+    t.strictSame(await seen('guards_it_all', some), []);
+    t.strictSame(await seen('returns', some), []);
+  }
+  t.strictSame(await seen('skips', 64), []);
+  t.strictSame(await seen('skips', 0), []);
+});
+
 await t.test('with checks off', async (t) => {
   const fast = emulatorFor(t, { checks: false, timeout: 100 });
   const own = await fast.compile(SOURCE, options);

@@ -12,8 +12,10 @@ const GUESSES_FOR_ATOMIC = 2;
 const ONLY_READS = 4;
 const PART_OF_COPY = 8;
 const NEEDS_NO_VALUE = 16;
-const PARAMETER_SHIFT = 5;
-const MAX_PARAMETERS = 2 ** 11 - 1;
+const IN_LOOP = 32;
+const FEEDS_SHUFFLE = 64;
+const PARAMETER_SHIFT = 7;
+const MAX_PARAMETERS = 2 ** 9 - 1;
 const COMPUTED_SHIFT = 16;
 
 const opcodeOf = (step: Step): string => step.instruction.opcode;
@@ -81,6 +83,14 @@ function guesses(flow: ValueFlow, loads: readonly Step[]): Step[] {
       (load.instruction.ptxLine < (lastAtomicAt.get(flow.addressOf(load)) ?? 0) &&
         load.results.every(onlyCompared)),
   );
+}
+
+/** In a debug build a shuffle is a call, so whatever is passed on or put aside may feed one. */
+function feedingShuffles(flow: ValueFlow, loads: readonly Step[]): Step[] {
+  const isSink = (step: Step): boolean =>
+    /^(shfl|vote|redux|match|st\.param|st\.local)\b/.test(opcodeOf(step));
+  const fed = flow.sourcesOf(flow.steps.filter(isSink).flatMap(inputNames), () => true);
+  return loads.filter(({ results }) => results.some((name) => fed.has(name)));
 }
 
 /** A struct is copied by several loads from one pointer, all on one line. */
@@ -176,6 +186,11 @@ export function accessHints(definition: FunctionDefinition): Map<Instruction, nu
     atomics.filter((step) => changesNothing(step) && !isUnused(step)),
     ONLY_READS,
   );
+  mark(
+    accesses.filter(({ inLoop }) => inLoop),
+    IN_LOOP,
+  );
+  mark(feedingShuffles(flow, loads), FEEDS_SHUFFLE);
   mark(partsOfCopies(loads), PART_OF_COPY);
   const computed = computedBytes(flow);
   const exchanges = atomics.filter((step) => opcodeOf(step).includes('.exch.'));

@@ -8,14 +8,10 @@ import {
   wordReadOnly,
   wordUseAfterFree,
 } from './access-wording.js';
+import { SAME_BARRIER } from './barrier-wording.js';
 import type { Draft, Scene } from './draft.js';
 import { counted } from './place.js';
-import type { RawFault, RawFinding } from './raw-result.js';
-import { lineKey } from './source-map.js';
-
-const SAME_BARRIER =
-  'Every thread that has not returned must reach the same __syncthreads(). Move it out of ' +
-  'branches and loops that depend on the thread.';
+import type { RawFault } from './raw-result.js';
 
 export function wordFault(fault: RawFault, scene: Scene): Draft {
   const { party, other } = fault;
@@ -92,24 +88,4 @@ export function wordFault(fault: RawFault, scene: Scene): Draft {
         'Use a smaller launch, or checks: false.',
       );
   }
-}
-
-/** Nothing if the two are one barrier that the compiler duplicated, or may be met apart. */
-export function wordBarrierMismatch({ party, other }: RawFinding, scene: Scene): Draft | undefined {
-  const positions = [party, other].map((each) => scene.positionOf(each));
-  const [one, another] = positions.map((at) => [at, ...at.callers].map(lineKey).join());
-  // Only `bar` and `barrier.aligned` promise one place, and in inline PTX it is meant per warp.
-  const isSyncthreads = [party, other].every(
-    ({ path }, i) =>
-      /^bar\.|\.aligned/.test(scene.source.opcodeOf(path)) &&
-      scene.source.excerpt(positions[i]).includes('__syncthreads'),
-  );
-  if (one === another || !isSyncthreads) return undefined;
-  return {
-    kind: 'barrier',
-    headline: `Divergent barrier: ${scene.who(party)} and ${scene.who(other)} wait at different calls of __syncthreads().`,
-    remedy: SAME_BARRIER,
-    party,
-    other,
-  };
 }

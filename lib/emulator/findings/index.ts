@@ -6,8 +6,9 @@ import type { Finding } from '../../errors.js';
 import { grouped } from '../../layout/index.js';
 import type { LoweredKernel, LoweredModule } from '../lower/lowered-module.js';
 import { wordOutsideWindow, wordUnwritten } from './access-wording.js';
+import { wordBarrierMismatch, wordBarrierSkipped } from './barrier-wording.js';
 import { Scene, type Draft } from './draft.js';
-import { wordBarrierMismatch, wordFault } from './fault-wording.js';
+import { wordFault } from './fault-wording.js';
 import { isHarmless } from './harmless-reads.js';
 import { Places } from './places.js';
 import { isRead, wordRace } from './race-wording.js';
@@ -38,6 +39,8 @@ function word(finding: RawFinding, scene: Scene): Draft | undefined {
       return wordOutsideWindow(finding, scene);
     case 'barrier-mismatch':
       return wordBarrierMismatch(finding, scene);
+    case 'barrier-skipped':
+      return wordBarrierSkipped(finding, scene);
   }
 }
 

@@ -40,7 +40,13 @@ export interface RawAccess {
 
 /** What the checks saw. The grid went on. */
 export interface RawFinding extends RawAccess {
-  readonly kind: 'race' | 'copy-in-flight' | 'unwritten' | 'outside-window' | 'barrier-mismatch';
+  readonly kind:
+    | 'race'
+    | 'copy-in-flight'
+    | 'unwritten'
+    | 'outside-window'
+    | 'barrier-mismatch'
+    | 'barrier-skipped';
   readonly other: Party;
   /** The index of the window that was missed. */
   readonly window: number;

@@ -60,10 +60,6 @@ export class SourceMap {
     return files.filter((file) => !this.#isUsers(file));
   }
 
-  opcodeOf(path: Path): string {
-    return this.#lowered.originOf(path[0]).opcode;
-  }
-
   /** The numbered line, or nothing where the text cannot be had. */
   excerpt({ file, line }: SourceLine): string {
     const { sources, ptx = '' } = this.#module;

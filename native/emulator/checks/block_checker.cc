@@ -51,12 +51,13 @@ Role roleOf(const Access& access) {
 }
 
 uint8_t flagsOf(const Access& access) {
-  if (access.ordering == Ordering::kWeak) return 0;
+  const uint8_t feeds = Hints(access.hints).feedsShuffle() ? Record::kFeedsShuffle : 0;
+  if (access.ordering == Ordering::kWeak) return feeds;
   const bool observes = access.kind == AccessKind::kLoad ||
                         (access.kind == AccessKind::kAtomic && access.returnsValue);
   const bool isNarrow = access.ordering != Ordering::kVolatile && access.scope == Scope::kBlock &&
                         access.space == Space::kGlobal;
-  return (observes ? Record::kObserves : 0) | (isNarrow ? Record::kBlockScope : 0);
+  return feeds | (observes ? Record::kObserves : 0) | (isNarrow ? Record::kBlockScope : 0);
 }
 
 bool needsValue(const Access& access) {
@@ -87,6 +88,7 @@ BlockChecker::BlockChecker(GridState& grid, Observations& observations)
       observations_(observations),
       order_(static_cast<unsigned>(grid.launch.block.volume())),
       races_(order_, observations.findings),
+      barrierUse_(observations.findings),
       histories_(sharedLinesOf(grid.launch)),
       writtenAtStart_(zeroedBytesOf(*grid.launch.kernel, histories_.size())) {}
 
@@ -97,7 +99,12 @@ void BlockChecker::beginBlock(uint64_t block, const BlockView& view) {
   written_ = writtenAtStart_;
   if (!copiesInFlight_.empty()) copiesInFlight_.clear();
   if (!signals_.empty()) signals_.clear();
-  firstAtBarrier_.reset();
+  barrierUse_.beginBlock();
+}
+
+void BlockChecker::exit(uint32_t warp, LaneMask lanes) {
+  order_.exit(warp, lanes);
+  barrierUse_.exit(warp, lanes);
 }
 
 void BlockChecker::access(const Access& access) {
@@ -116,6 +123,7 @@ void BlockChecker::access(const Access& access) {
               pattern,
               {0, order_.now(), 0, block_, site, static_cast<uint8_t>(access.warp), 0,
                roleOf(access), flagsOf(access)}};
+  barrierUse_.access(event.record, access.lanes, Hints(access.hints).isInLoop());
   if (event.record.role != Role::kAtomicRead) progress_[access.warp]++;
   if (access.space == Space::kShared) {
     checkShared(event);
@@ -285,23 +293,13 @@ void BlockChecker::arrive(uint32_t pc, uint32_t barrier, uint32_t warp, LaneMask
                           bool waits) {
   if (!waits) return order_.arrive(barrier, warp, lanes);
   // Barrier 0 is __syncthreads. The others are meant to be met at different places.
-  if (barrier != 0 || (firstAtBarrier_ && pc == barrierPc_)) return;
+  if (barrier != 0 || !barrierUse_.isNews(pc)) return;
   const uint32_t thread = warp * kWarpSize + lowestBit(lanes);
-  const Party party{block_, thread, siteOf(pc, thread)};
-  if (!firstAtBarrier_) {
-    firstAtBarrier_ = party;
-    barrierPc_ = pc;
-    return;
-  }
-  Finding finding;
-  finding.kind = Finding::kBarrierMismatch;
-  finding.party = *firstAtBarrier_;
-  finding.other = party;
-  observations_.findings.add(finding);
+  barrierUse_.arrive(pc, {block_, thread, siteOf(pc, thread)});
 }
 
 void BlockChecker::release(uint32_t barrier, const LaneMask* waiting, bool wholeBlock) {
-  if (barrier == 0) firstAtBarrier_.reset();
+  if (barrier == 0) barrierUse_.release();
   order_.releaseBarrier(barrier, waiting, wholeBlock);
 }
 

@@ -3,9 +3,9 @@
 
 #include <array>
 #include <map>
-#include <optional>
 #include <vector>
 
+#include "emulator/checks/barrier_use.h"
 #include "emulator/checks/block_order.h"
 #include "emulator/checks/grid_checker.h"
 #include "emulator/checks/races.h"
@@ -18,7 +18,7 @@ class BlockChecker final : public BlockObserver {
 
   void beginBlock(uint64_t block, const BlockView& view) override;
   void endBlock() override {}
-  void exit(uint32_t warp, LaneMask lanes) override { order_.exit(warp, lanes); }
+  void exit(uint32_t warp, LaneMask lanes) override;
   void access(const Access& access) override;
   void fence(uint32_t pc, uint32_t warp, LaneMask lanes, Ordering, Scope) override;
   void warpSync(uint32_t pc, uint32_t warp, LaneMask lanes, bool ordersMemory) override;
@@ -43,6 +43,7 @@ class BlockChecker final : public BlockObserver {
   Observations& observations_;
   BlockOrder order_;
   RaceDetector races_;
+  BarrierUse barrierUse_;
   uint32_t block_ = 0;
   const BlockView* view_ = nullptr;
 
@@ -54,8 +55,6 @@ class BlockChecker final : public BlockObserver {
 
   Signals signals_;  // What was released to the block alone, in shared or in global memory.
   std::array<uint32_t, 32> progress_{};  // For each warp, its accesses other than polls.
-  std::optional<Party> firstAtBarrier_;
-  uint32_t barrierPc_ = 0;
   std::map<Path, SiteId> knownPaths_;
   std::array<CachedAllocation, 16> cache_;
 };

@@ -37,7 +37,9 @@ LaneMask BlockOrder::unordered(unsigned warp, unsigned lane, const Record& earli
     if (earlier.time < lastBarrier_) return 0;
     if (earlier.warp == warp) {
       others = own.synced.unordered(lane, others & ~laneBit(lane), earlier.time);
-      if (!writes(earlier.role)) others = own.converged.unordered(lane, others, earlier.time);
+      if (earlier.flags & Record::kFeedsShuffle) {
+        others = own.converged.unordered(lane, others, earlier.time);
+      }
     }
   }
   others = unknownTo(common_, earlier, others);

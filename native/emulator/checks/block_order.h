@@ -74,7 +74,7 @@ class BlockOrder {
   struct Warp {
     LaneMask live = 0;
     LaneOrder synced;      // At __syncwarp.
-    LaneOrder converged;   // At shuffles and votes, which order only reads before later writes.
+    LaneOrder converged;   // At shuffles and votes, which order only the reads that feed them.
     LaneMask knowing = 0;  // The entries of `lanes` that are not blank.
     std::unique_ptr<std::array<Lane, kWarpSize>> lanes;
   };

@@ -26,6 +26,7 @@ struct Finding {
     kUnwritten,
     kOutsideWindow,
     kBarrierMismatch,  // `other` met the same barrier at another instruction.
+    kBarrierSkipped,   // `other` went on to code beyond the barrier without meeting it.
   };
 
   Kind kind = kRace;

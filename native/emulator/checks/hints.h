@@ -20,10 +20,13 @@ class Hints {
   bool isPartOfCopy() const { return bits_ & 8; }
   // It may read what nothing wrote, as an exchange or the setting of a bit field does.
   bool needsNoValue() const { return bits_ & 16; }
+  bool isInLoop() const { return bits_ & 32; }
+  // A load whose value goes into a shuffle, a vote or the like.
+  bool feedsShuffle() const { return bits_ & 64; }
 
   // The kernel parameter from which the address is derived.
   std::optional<unsigned> parameter() const {
-    const unsigned number = bits_ >> 5 & 0x7ff;
+    const unsigned number = bits_ >> 7 & 0x1ff;
     return number ? std::optional(number - 1) : std::nullopt;
   }
 

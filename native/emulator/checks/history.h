@@ -28,10 +28,11 @@ constexpr bool isPlain(Role role) { return role == Role::kRead || role == Role::
 // One instruction's access to a line.
 struct Record {
   enum Flag : uint8_t {
-    kBlockScope = 1,  // Atomic only towards its own block.
-    kObserves = 2,    // A strong access that learns the value.
-    kSameValue = 4,   // Another thread stores the same value, unordered with this store.
-    kStandsIn = 8,    // For records like it, of unknown threads, that were dropped.
+    kBlockScope = 1,     // Atomic only towards its own block.
+    kObserves = 2,       // A strong access that learns the value.
+    kSameValue = 4,      // Another thread stores the same value, unordered with this store.
+    kStandsIn = 8,       // For records like it, of unknown threads, that were dropped.
+    kFeedsShuffle = 16,  // A read that must be over before its warp can shuffle or vote.
   };
 
   ByteMask bytes;
@@ -116,7 +117,8 @@ class History {
       last.time = next.time;
       return true;
     }
-    if (last.share != 0 || last.time != next.time || last.flags != 0) return false;
+    if (last.share != 0 || last.time != next.time || last.flags & ~Record::kFeedsShuffle)
+      return false;
     last.bytes |= next.bytes;
     return true;
   }

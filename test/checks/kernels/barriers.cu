@@ -456,3 +456,14 @@ CASE(tiled_product) { multiply<true>(in, out); }
 
 // grid=2 block=256 finds=race
 CASE(tiled_product_with_one_barrier) { multiply<false>(in, out); }
+
+// block=32 finds=race
+CASE(overwritten_after_an_unrelated_vote) {
+  __shared__ unsigned s[32];
+  s[t] = in[t];
+  __syncwarp();
+  const unsigned seen = s[31 - t];   // here
+  s[t] = __ballot_sync(~0u, t & 1);  // here
+  __syncwarp();
+  out[t] = seen + s[t ^ 1];
+}

@@ -7,6 +7,7 @@
 
 #include <cuda/atomic>
 #include <cuda/barrier>
+#include <cuda/latch>
 #include <cuda/pipeline>
 #include <cuda/semaphore>
 
@@ -232,5 +233,54 @@ CASE(pipeline_of_two_stages) {
     pipeline.consumer_wait();
     out[t] += s[used % 2][63 - t];
     pipeline.consumer_release();
+  }
+}
+
+// block=64
+CASE(bulk_copy) {
+  __shared__ Barrier barrier;
+  __shared__ alignas(16) unsigned s[64];
+  start(barrier);
+  for (int round = 0; round < 3; round++) {
+    cuda::memcpy_async(cg::this_thread_block(), s, in + 64 * round,
+                       cuda::aligned_size_t<16>(sizeof s), barrier);
+    barrier.arrive_and_wait();
+    out[t] += s[63 - t];
+    barrier.arrive_and_wait();
+  }
+}
+
+// block=64 finds=race
+CASE(bulk_copy_not_waited_for) {
+  __shared__ Barrier barrier;
+  __shared__ alignas(16) unsigned s[64];
+  start(barrier);
+  const cuda::aligned_size_t<16> bytes(sizeof s);
+  cuda::memcpy_async(cg::this_thread_block(), s, in, bytes, barrier);  // here
+  out[t] = s[63 - t];                                                  // here
+  barrier.arrive_and_wait();
+}
+
+__device__ cuda::latch<cuda::thread_scope_device> latch(4);
+
+// grid=4 block=32 cooperative
+CASE(latch_between_blocks) {
+  out[gid] = in[gid];
+  __syncthreads();
+  if (t == 0) latch.arrive_and_wait();
+  __syncthreads();
+  out[128 + gid] = out[127 - gid];
+}
+
+// grid=4 block=32 cooperative
+CASE(barrier_between_blocks) {
+  auto* barrier = reinterpret_cast<cuda::barrier<cuda::thread_scope_device>*>(out + 512);
+  if (gid == 0) init(barrier, 128);
+  cg::this_grid().sync();
+  for (int step = 0; step < 3; step++) {
+    const unsigned next = out[127 - gid] + in[gid];
+    barrier->arrive_and_wait();
+    out[gid] = next;
+    barrier->arrive_and_wait();
   }
 }
