@@ -33,6 +33,9 @@ function word(finding: RawFinding, scene: Scene): Draft | undefined {
     case 'race':
     case 'copy-in-flight':
       return wordRace(finding, scene);
+    case 'race-over-shuffle':
+      // Cooperative groups count on a shuffle to end the warp's earlier reads.
+      return scene.source.isInCudaHeader(finding.other.path) ? undefined : wordRace(finding, scene);
     case 'unwritten':
       return isHarmless(finding, scene) ? undefined : wordUnwritten(finding, scene);
     case 'outside-window':

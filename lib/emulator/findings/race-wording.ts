@@ -26,7 +26,7 @@ function orderingRemedy(party: Party, other: Party): string {
   }
   return (
     'Put __syncthreads() between the two, or __syncwarp() if only lanes of one warp share the ' +
-    'data. Lanes need not run in step, and neither volatile nor a shuffle makes a write visible.'
+    'data. Lanes need not run in step, and neither volatile nor a shuffle orders their accesses.'
   );
 }
 
@@ -63,7 +63,7 @@ function namesOf({ address, bytes }: RawFinding, places: readonly Place[]): stri
 
 export function wordRace(finding: RawFinding, scene: Scene): Draft {
   // Which of the two came first is luck. The read is where the harm shows, so it leads.
-  const isSwapped = isRead(finding.other) && finding.kind === 'race';
+  const isSwapped = isRead(finding.other) && finding.kind !== 'copy-in-flight';
   const [party, other] = isSwapped
     ? [finding.other, finding.party]
     : [finding.party, finding.other];

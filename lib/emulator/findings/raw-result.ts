@@ -42,6 +42,7 @@ export interface RawAccess {
 export interface RawFinding extends RawAccess {
   readonly kind:
     | 'race'
+    | 'race-over-shuffle'
     | 'copy-in-flight'
     | 'unwritten'
     | 'outside-window'

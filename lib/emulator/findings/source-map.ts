@@ -60,6 +60,10 @@ export class SourceMap {
     return files.filter((file) => !this.#isUsers(file));
   }
 
+  isInCudaHeader(path: Path): boolean {
+    return this.libraryFilesOf(path).some(isInCudaHeaders);
+  }
+
   /** The numbered line, or nothing where the text cannot be had. */
   excerpt({ file, line }: SourceLine): string {
     const { sources, ptx = '' } = this.#module;

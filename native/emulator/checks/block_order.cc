@@ -37,9 +37,7 @@ LaneMask BlockOrder::unordered(unsigned warp, unsigned lane, const Record& earli
     if (earlier.time < lastBarrier_) return 0;
     if (earlier.warp == warp) {
       others = own.synced.unordered(lane, others & ~laneBit(lane), earlier.time);
-      if (earlier.flags & Record::kFeedsShuffle) {
-        others = own.converged.unordered(lane, others, earlier.time);
-      }
+      if (earlier.flags & Record::kFeedsShuffle) others = unmet(warp, lane, earlier, others);
     }
   }
   others = unknownTo(common_, earlier, others);

@@ -43,6 +43,12 @@ class BlockOrder {
   // Those of `others`, lanes of `earlier`, whose access does not precede the given thread.
   LaneMask unordered(unsigned warp, unsigned lane, const Record& earlier, LaneMask others) const;
 
+  // Those of `others` that have not been at a shuffle or a vote with the thread since `earlier`.
+  LaneMask unmet(unsigned warp, unsigned lane, const Record& earlier, LaneMask others) const {
+    if (earlier.block != block_ || earlier.warp != warp) return others;
+    return warps_[warp].converged.unordered(lane, others, earlier.time);
+  }
+
   void meet(unsigned warp, LaneMask lanes, bool ordersMemory);
   // Only for lanes that do not wait: those that do are taken in at the release.
   void arrive(unsigned barrier, unsigned warp, LaneMask lanes);

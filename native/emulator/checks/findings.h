@@ -22,7 +22,8 @@ struct Finding {
   // result_json.cc names them in this order.
   enum Kind : uint8_t {
     kRace,
-    kCopyInFlight,  // `other` is a cp.async to the same bytes that has not been waited for.
+    kRaceOverShuffle,  // `other` is a read, and the two lanes have met at a shuffle since.
+    kCopyInFlight,     // `other` is a cp.async to the same bytes that has not been waited for.
     kUnwritten,
     kOutsideWindow,
     kBarrierMismatch,  // `other` met the same barrier at another instruction.

@@ -68,7 +68,7 @@ uint8_t RaceDetector::examineLane(const Event& event, unsigned lane, History& hi
       bytes &= ~excuses->sameValue;
     }
     if (bytes && (others &= footprint.lanesAt(bytes))) {
-      report(event, lane, bytes, earlier, lowestBit(others));
+      report(event, lane, bytes, earlier, others);
     }
   }
   return flags;
@@ -80,7 +80,8 @@ uint8_t RaceDetector::examineLanes(const Event& event) {
   for (const unsigned lane : Bits(event.record.lanes)) {
     if (std::memcmp(access.values + first * access.bytes, access.values + lane * access.bytes,
                     access.bytes) != 0) {
-      if (isPlain(event.record.role)) report(event, lane, event.record.bytes, event.record, first);
+      if (isPlain(event.record.role))
+        report(event, lane, event.record.bytes, event.record, laneBit(first));
       return 0;
     }
   }
@@ -118,13 +119,16 @@ ByteMask RaceDetector::bytesOfOrdered(const Event& event, unsigned lane,
 }
 
 void RaceDetector::report(const Event& event, unsigned lane, ByteMask bytes, const Record& earlier,
-                          unsigned otherLane) {
+                          LaneMask others) {
+  const LaneMask unmet =
+      writes(earlier.role) ? others : order_.unmet(event.record.warp, lane, earlier, others);
+  const unsigned otherLane = lowestBit(unmet ? unmet : others);
   ByteMask shared = 0;
   for (const unsigned byte : Bits(bytes)) {
     const ByteMask bit = ByteMask{1} << byte;
     if (earlier.footprint().lanesAt(bit) & laneBit(otherLane)) shared |= bit;
   }
-  Finding finding = event.finding(Finding::kRace, lane, shared);
+  Finding finding = event.finding(unmet ? Finding::kRace : Finding::kRaceOverShuffle, lane, shared);
   finding.other = Event::partyOf(earlier, otherLane);
   log_.add(finding);
 }

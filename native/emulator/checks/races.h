@@ -71,7 +71,7 @@ class RaceDetector {
   Excuses excusesFor(const Event& event, unsigned lane, History& history, ByteMask unchanged) const;
   ByteMask bytesOfOrdered(const Event& event, unsigned lane, const Record& earlier) const;
   void report(const Event& event, unsigned lane, ByteMask bytes, const Record& earlier,
-              unsigned otherLane);
+              LaneMask others);
 
   const BlockOrder& order_;
   FindingLog& log_;

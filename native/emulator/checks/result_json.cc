@@ -11,8 +11,9 @@ namespace {
 
 constexpr const char* kRoleNames[kRoles] = {
     "read", "volatile-read", "atomic-read", "write", "volatile-write", "atomic-write", "update"};
-constexpr const char* kFindingNames[] = {"race",           "copy-in-flight",   "unwritten",
-                                         "outside-window", "barrier-mismatch", "barrier-skipped"};
+constexpr const char* kFindingNames[] = {"race",           "race-over-shuffle", "copy-in-flight",
+                                         "unwritten",      "outside-window",    "barrier-mismatch",
+                                         "barrier-skipped"};
 
 const char* nameOf(FaultKind kind) {
   switch (kind) {
