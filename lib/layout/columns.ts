@@ -236,9 +236,3 @@ export function writeColumns(type: Layout, bytes: Uint8Array, given: unknown): v
   }
   move(type, bytes, columns, true);
 }
-
-/** How many `type`s the columns hold, going by the first of them. */
-export function columnsLength(type: Layout, given: unknown): number {
-  const first = match(type, [0], given, '').at(0) ?? refuse('', 'must name at least one field');
-  return Math.ceil(first.data.length / first.offsets.length);
-}

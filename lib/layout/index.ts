@@ -2,7 +2,6 @@
 export * from './public.js';
 
 export { readerFor, writerFor } from './codec.js';
-export { columnsLength, readColumns, writeColumns } from './columns.js';
 export * as VECTORS from './cuda-vectors.js';
 export { declarations, structsIn } from './declarations.js';
 export { declarator } from './declarator.js';
@@ -18,6 +17,6 @@ export { SCALARS, type ScalarName } from './scalars.js';
 export type { LaunchShape, Lengths, PlacedRegion, Placement } from './shared/placement.js';
 export { isSharedLayout } from './shared/shared.js';
 export { LAYOUT_SYMBOL_PREFIX } from './shared/source.js';
-export { containsPointers, pointerOffsets, sameLayout } from './structure.js';
+export { containsPointers, sameLayout } from './structure.js';
 export { elementOf, typedArrayFor } from './typed-arrays.js';
 export { grouped, listed, table } from './wording.js';

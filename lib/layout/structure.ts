@@ -78,18 +78,3 @@ export function sameLayout(a: Layout, b: Layout): boolean {
 export const containsPointers: (type: Layout) => boolean = memoize(
   (type) => type.kind === 'pointer' || childrenOf(type).some((child) => containsPointers(child)),
 );
-
-/** Where the pointers in one value lie, in bytes, ascending. */
-export const pointerOffsets: (type: Layout) => readonly number[] = memoize((type) => {
-  if (type.kind === 'pointer') return [0];
-  if (type.kind === 'struct') {
-    return type.members.flatMap((member) =>
-      pointerOffsets(member.type).map((offset) => member.offset + offset),
-    );
-  }
-  if (type.kind !== 'array' || !containsPointers(type)) return [];
-  const inner = pointerOffsets(type.element);
-  return Array.from({ length: type.length }, (_, i) =>
-    inner.map((offset) => i * type.element.size + offset),
-  ).flat();
-});

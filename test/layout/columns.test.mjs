@@ -2,7 +2,7 @@ import { deepStrictEqual } from 'node:assert';
 import fc from 'fast-check';
 import t from 'tap';
 import { array, bool, f16, hostArray, struct, u64 } from 'warpkit';
-import { arrayOn, columnsLength, containsPointers } from '../../dist/lib/layout/index.js';
+import { arrayOn, containsPointers } from '../../dist/lib/layout/index.js';
 import { anyLayout, anyValue, Node, ray, Ray } from './fixtures/layouts.mjs';
 
 const refused = (message) => ({ code: 'ARGUMENT', message });
@@ -32,7 +32,6 @@ t.test('some fields can be moved, and a vector can be one packed column', async 
     origin: Float32Array.of(1, 2, 3, 4, 5, 6),
     direction: { y: Float32Array.of(7, 8) },
   };
-  t.equal(columnsLength(Ray, columns), 2);
   rays.setColumns(columns);
   t.same(rays.get(1), {
     origin: { x: 4, y: 5, z: 6 },

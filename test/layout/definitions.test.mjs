@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import t from 'tap';
 import * as wk from 'warpkit';
-import { declarations, pointerOffsets, sameLayout } from '../../dist/lib/layout/index.js';
+import { containsPointers, declarations, sameLayout } from '../../dist/lib/layout/index.js';
 import { Node, Ray, Vec3 } from './fixtures/layouts.mjs';
 
 const { array, bool, f16, f32, f64, float3, float4, i32, ptr, struct, u8 } = wk;
@@ -131,8 +131,8 @@ t.test('equal structs are one type, and different ones cannot share a name', asy
 });
 
 t.test('pointers are found at any depth', async (t) => {
-  t.same(pointerOffsets(struct('S', { a: u8, nodes: array(Node, 2) })), [16, 32]);
-  t.same(pointerOffsets(array(Ray, 1_000_000)), []);
+  t.ok(containsPointers(struct('S', { a: u8, nodes: array(Node, 2) })));
+  t.notOk(containsPointers(array(Ray, 1_000_000)));
 });
 
 t.test('a struct prints its offsets and padding', async (t) => {
