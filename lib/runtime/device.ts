@@ -151,7 +151,7 @@ export class Device implements Disposable {
   /** Host memory that the device reaches over the bus, zeroed or filled. */
   pinned<T extends Layout>(type: T, contents: number | Values<T>): ViewableBuffer<T> {
     const data = typeof contents === 'number' ? contents : contentsFor(type, contents);
-    return createBuffer(this.#core, 'pinned', type, data) as ViewableBuffer<T>;
+    return createBuffer(this.#core, 'pinned', type, data);
   }
 
   /** Memory that moves between the host and the device on demand, zeroed or filled. */
@@ -174,7 +174,7 @@ export class Device implements Disposable {
         typeof data === 'number' ? bytesFor(type, data) : data.byteLength,
       );
     }
-    return createBuffer(this.#core, 'managed', type, data) as ManagedBuffer<T>;
+    return createBuffer(this.#core, 'managed', type, data);
   }
 
   /**

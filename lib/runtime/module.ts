@@ -130,7 +130,7 @@ export class Module {
     if (signature !== undefined) return this.#bind(applySignature(info, signature));
     const kernel = this.#kernels.get(info) ?? this.#bind(info);
     this.#kernels.set(info, kernel);
-    return kernel as Kernel<S>;
+    return kernel;
   }
 
   /** A `__device__` or `__constant__` variable, as a buffer of `type` that borrows its memory. */

@@ -18,10 +18,9 @@ import {
 } from '../../layout/index.js';
 import { show } from '../../validate.js';
 import type { Core } from '../core.js';
-import type { Allocation } from '../memory/allocation.js';
 import { GpuBuffer } from '../memory/buffer.js';
 import { HostData } from '../memory/host-data.js';
-import { linkedAccess } from '../memory/linked.js';
+import { linkedAccess, targetsOf } from '../memory/linked.js';
 import { BufferRef } from '../memory/ref.js';
 import { sizeOf, type Access } from '../memory/window.js';
 
@@ -79,8 +78,8 @@ function valueEncoder({ core, view, offset, label }: Slot, layout: Layout): Enco
   return (value, accesses) => {
     const links = new Links();
     write(view, offset, value, links, label);
-    for (const target of links.targets()) {
-      accesses.push(linkedAccess(core, target as Allocation, `${label} has a pointer that`));
+    for (const target of targetsOf(links)) {
+      accesses.push(linkedAccess(core, target, `${label} has a pointer that`));
     }
   };
 }

@@ -134,7 +134,10 @@ export class Kernel<S extends Signature = Signature> {
       );
     }
     const again = this.#launchAgain(config, args);
-    if (again) return await core.scheduler.wait([again.end], {});
+    if (again) {
+      await core.scheduler.wait([again.end], {});
+      return undefined;
+    }
 
     const queue = this.#queueFor(config);
     const arrays = HostArguments.among(this.#passed, args);

@@ -57,12 +57,12 @@ export class GpuBuffer<out T extends Layout = Layout> implements Pointer<T>, Dis
   }
 
   /** For a live buffer of `type` on which `queue` needs no ordering, its use there. @internal */
-  static usualUse(this: void, value: unknown, type: unknown, queue: Queue): Use | undefined {
+  static readonly usualUse = (value: unknown, type: unknown, queue: Queue): Use | undefined => {
     if (typeof value !== 'object' || value === null || !(#usual in value)) return undefined;
     const use = value.#usual;
     const isUsual = use?.usualFor === value.#allocationId && use.queue === queue;
     return isUsual && value.type === type ? use : undefined;
-  }
+  };
 
   /** A launch on `queue` has just used this buffer. @internal */
   noteUsualUse(queue: Queue): void {

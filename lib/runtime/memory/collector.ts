@@ -1,7 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 
-let collect: (() => void) | undefined;
+let collect: (() => unknown) | undefined;
 
 /** A full collection, now. For when the alternative is to run out of device memory. */
 export function collectGarbage(): void {

@@ -40,12 +40,18 @@ export function contentsFor(type: Layout, values: unknown): HostData {
   return HostData.from(type, converts ? hostArray(type, values as never[]) : values);
 }
 
-export function createBuffer<T extends Layout>(
+export function createBuffer<Kind extends MemoryKind, T extends Layout>(
   core: Core,
-  kind: MemoryKind,
+  kind: Kind,
   type: T,
   contents: number | HostData,
-): GpuBuffer<T> {
+): { device: GpuBuffer<T>; pinned: ViewableBuffer<T>; managed: ManagedBuffer<T> }[Kind];
+export function createBuffer(
+  core: Core,
+  kind: MemoryKind,
+  type: Layout,
+  contents: number | HostData,
+): GpuBuffer {
   const data = contents instanceof HostData ? contents : undefined;
   const bytes = data?.byteLength ?? bytesFor(type, contents);
   const allocation = Allocation.create(core, kind, bytes, data !== undefined);

@@ -1,9 +1,15 @@
 import { WarpkitError } from '../../errors.js';
+import type { Links } from '../../layout/index.js';
 import type { Core } from '../core.js';
 import type { Allocation } from './allocation.js';
 import type { Access } from './window.js';
 
 const isDisposed = (allocation: Allocation): boolean => allocation.disposed;
+
+/** Allocations are the only link targets that there are. */
+export function targetsOf(links: Links): Iterable<Allocation> {
+  return links.targets() as Iterable<Allocation>;
+}
 
 /** Adds every buffer that a kernel could reach by following the pointers stored in these. */
 export function addLinked(core: Core, accesses: Access[], isGone = isDisposed): void {
@@ -13,7 +19,7 @@ export function addLinked(core: Core, accesses: Access[], isGone = isDisposed): 
     const source = window.allocation;
     if (!source.hasLinks) continue;
     seen ??= new Set();
-    for (const target of source.links.targets() as Iterable<Allocation>) {
+    for (const target of targetsOf(source.links)) {
       if (seen.has(target)) continue;
       seen.add(target);
       accesses.push(linkedAccess(core, target, `A pointer in ${source.description}`, isGone));

@@ -25,8 +25,9 @@ export class ViewableBuffer<T extends Layout = Layout> extends GpuBuffer<T> {
     return this.#cached.array;
   }
 
-  override as<U extends Layout>(type: U): ViewableBuffer<U> {
-    return super.as(type) as ViewableBuffer<U>;
+  override as<U extends Layout>(type: U): ViewableBuffer<U>;
+  override as(type: Layout): GpuBuffer {
+    return super.as(type);
   }
 
   /** Also detaches the view: a typed array becomes empty, and a host array throws. */
@@ -92,8 +93,9 @@ export type Advice = keyof typeof advice;
 
 /** Memory whose pages move to whichever side touches them. */
 export class ManagedBuffer<T extends Layout = Layout> extends ViewableBuffer<T> {
-  override as<U extends Layout>(type: U): ManagedBuffer<U> {
-    return super.as(type) as ManagedBuffer<U>;
+  override as<U extends Layout>(type: U): ManagedBuffer<U>;
+  override as(type: Layout): GpuBuffer {
+    return super.as(type);
   }
 
   /** Queues the moving of the pages ahead of their use. It is a hint, and changes no contents. */
