@@ -49,5 +49,6 @@ export default defineConfig(
     },
   },
   { files: ['test/**/*.{ts,mts}'], extends: [ts.configs.recommended] },
+  { files: ['test/**/jest/*.js'], languageOptions: { globals: globals.jest } },
   importsPointOneWay,
 );

@@ -53,6 +53,8 @@ class EmulatorImage implements Image {
 }
 
 function watch(launch: LaunchDescription, checks: boolean): Watch {
+  const { image } = launch;
+  if (!(image instanceof EmulatorImage)) throw new TypeError("The image is not the emulator's.");
   const native = nativeEmulator();
   const windows =
     checks || launch.inspect
@@ -63,8 +65,7 @@ function watch(launch: LaunchDescription, checks: boolean): Watch {
     take() {
       const results = native.takeResults(handle);
       if (results.length === 0 && !launch.inspect) return emptyReport;
-      const { module, lowered } = launch.image as EmulatorImage;
-      return findings().buildReport(results, launch, module, lowered);
+      return findings().buildReport(results, launch, image.module, image.lowered);
     },
   };
 }

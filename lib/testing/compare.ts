@@ -98,10 +98,13 @@ class Walk {
 
   fields(actual: Fields, expected: Fields, type: Layout | undefined): number {
     const members = type && 'members' in type ? type.members : [];
-    return namesIn(actual, expected).filter((name) => {
-      const member = members.find((candidate) => candidate.name === name);
-      return !this.#partMatches(name, actual[name], expected[name], member?.type);
-    }).length;
+    let differing = 0;
+    for (const [index, name] of namesIn(actual, expected).entries()) {
+      const inOrder = members.at(index);
+      const member = inOrder?.name === name ? inOrder : members.find((it) => it.name === name);
+      if (!this.#partMatches(name, actual[name], expected[name], member?.type)) differing++;
+    }
+    return differing;
   }
 
   #partMatches(key: string | number, actual: unknown, expected: unknown, type?: Layout): boolean {
@@ -152,7 +155,9 @@ function isComposite(value: unknown): value is Fields {
 }
 
 function namesIn(actual: Fields, expected: Fields): string[] {
-  return [...new Set([...Object.keys(actual), ...Object.keys(expected)])];
+  const names = Object.keys(actual);
+  for (const name of Object.keys(expected)) if (!Object.hasOwn(actual, name)) names.push(name);
+  return names;
 }
 
 function sequenceOf(value: unknown): Sequence | undefined {

@@ -1,7 +1,7 @@
 // Seeded data for any layout.
 import { WarpkitError } from '../errors.js';
 import { arrayOn, hostArray, integerRange, listed, writerFor } from '../layout/index.js';
-import type { ArrayOf, Input, Layout, ScalarLayout } from '../layout/index.js';
+import type { ArrayOf, Layout, ScalarLayout } from '../layout/index.js';
 import { refusal, requireInteger, requireKnownKeys, show } from '../validate.js';
 import { rounded } from './tolerance.js';
 
@@ -34,7 +34,7 @@ export function randomArray<T extends Layout>(
 
   const write = writerFor(type);
   const view = new DataView(result.bytes.buffer);
-  for (let i = 0; i < length; i++) write(view, i * type.size, next() as Input<T>, undefined);
+  for (let i = 0; i < length; i++) write(view, i * type.size, next(), undefined);
   return arrayOn(type, result.bytes);
 }
 

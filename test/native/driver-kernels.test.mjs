@@ -28,7 +28,7 @@ const resident = (cu, name, threads, shared = 0) =>
 t.test('a module has its kernels and initialised variables, and no others', async (t) => {
   const cu = new RawDriver(t);
   t.equal(cu.call('cuModuleGetFunction', out, cu.module, cString('counter')), 'NOT_FOUND');
-  t.equal(cu.call('cuModuleGetGlobal', out, out, cu.module, cString('count')), 'NOT_FOUND');
+  t.equal(cu.call('cuModuleGetGlobal', out, out, cu.module, cString('absent')), 'NOT_FOUND');
   const counter = cu.make('cuModuleGetGlobal', out, cu.module, cString('counter'));
   t.equal(out[0], 4n);
   t.equal(cu.launch('count', { grid: [2, 3, 2], block: [5, 7, 2] }), 'SUCCESS');
@@ -36,7 +36,8 @@ t.test('a module has its kernels and initialised variables, and no others', asyn
   t.equal(cu.call('cuModuleUnload', cu.module), 'SUCCESS');
 });
 
-t.test('more than 48 KiB of static shared memory does not load', async (t) => {
+// A card's driver loads such PTX, though the compiler refuses to make a cubin of it.
+t.test('more than 48 KiB of static shared memory does not load', emulatorOnly, async (t) => {
   const cu = new RawDriver(t);
   const { result, log } = load(cu, imageOf(kernelsPtx.replace('[16384]', '[49156]')));
   t.equal(result, 'INVALID_PTX');

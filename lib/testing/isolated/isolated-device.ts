@@ -49,7 +49,7 @@ export class IsolatedDevice implements Disposable {
    * so it can use only its arguments. Those and its result are copied, as by `structuredClone`.
    */
   async run<Args extends readonly unknown[], Result>(
-    task: IsolatedTask<Args, Result>,
+    task: IsolatedTask<{ [Index in keyof Args]: Portable<Args[Index]> }, Result>,
     ...args: Args
   ): Promise<Portable<Awaited<Result>>> {
     requireFunction('The task', task);

@@ -30,7 +30,8 @@ export interface PackedError {
 
 export function pack(thrown: unknown): PackedError {
   const error = thrown instanceof Error ? thrown : new Error(String(thrown));
-  const { name, message, stack, code, findings, diagnostics } = error as WarpkitError;
+  const { name, message, stack, code, findings, diagnostics } = error as Error &
+    Partial<WarpkitError>;
   const details = { ...(findings && { findings }), ...(diagnostics && { diagnostics }) };
   return { name, message, stack, code, details };
 }
