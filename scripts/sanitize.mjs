@@ -21,6 +21,11 @@ function run(command, args, env = {}) {
   return spawnSync('npx', ['--no', '--', command, ...args], options).status ?? 1;
 }
 
+function testsIn(folder) {
+  const names = readdirSync(join(root, folder)).filter((name) => name.endsWith('.test.mjs'));
+  return names.map((name) => join(folder, name));
+}
+
 function runtimeLibrary(name) {
   const options = { encoding: 'utf8' };
   return execFileSync(process.env.CXX ?? 'c++', [`-print-file-name=${name}`], options).trim();
@@ -36,14 +41,22 @@ if (run('cmake-js', ['build', ...flags, '--target', 'warpkit']) !== 0) process.e
 
 rmSync(logs, { recursive: true, force: true });
 mkdirSync(logs);
-const tests = process.argv.length > 2 ? process.argv.slice(2) : suites;
+const tests = process.argv.length > 2 ? process.argv.slice(2) : suites.flatMap(testsIn);
 const status = run('tap', tests, {
   WARPKIT_ADDON: join(build, 'Release', 'warpkit.node'),
   WARPKIT_DEVICE: 'emulator',
   // Node is not built with the sanitizer, whose runtime has to come first and to find C++'s.
   LD_PRELOAD: ['libasan.so', 'libstdc++.so'].map(runtimeLibrary).join(' '),
-  // Node and NVRTC leave memory behind at exit, and tests ask for more than there is on purpose.
-  ASAN_OPTIONS: `detect_leaks=0:allocator_may_return_null=1:log_path=${join(logs, 'asan')}`,
+  ASAN_OPTIONS: [
+    // Node and NVRTC leave memory behind at exit.
+    'detect_leaks=0',
+    // Tests ask for more than there is on purpose.
+    'allocator_may_return_null=1',
+    // A stack for each allocation slows NVRTC. ASAN_OPTIONS=malloc_context_size=30 brings them back.
+    'malloc_context_size=0',
+    `log_path=${join(logs, 'asan')}`,
+    process.env.ASAN_OPTIONS ?? '',
+  ].join(':'),
   UBSAN_OPTIONS: `print_stacktrace=1:log_path=${join(logs, 'ubsan')}`,
 });
 

@@ -29,6 +29,7 @@ t.test('a module has its kernels and initialised variables, and no others', asyn
   const cu = new RawDriver(t);
   t.equal(cu.call('cuModuleGetFunction', out, cu.module, cString('counter')), 'NOT_FOUND');
   t.equal(cu.call('cuModuleGetGlobal', out, out, cu.module, cString('absent')), 'NOT_FOUND');
+  t.equal(cu.call('cuModuleGetGlobal', out, out, cu.module, cString('count')), 'INVALID_VALUE');
   const counter = cu.make('cuModuleGetGlobal', out, cu.module, cString('counter'));
   t.equal(out[0], 4n);
   t.equal(cu.launch('count', { grid: [2, 3, 2], block: [5, 7, 2] }), 'SUCCESS');

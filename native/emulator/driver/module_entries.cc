@@ -166,7 +166,7 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule handle, const char* 
 
 CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t* bytes, CUmodule handle, const char* name) {
   const auto module = registry::find<Module>(handle);
-  require(name && (address || bytes));
+  require(name && (address || bytes) && module->functions.count(name) == 0);
   for (const Variable& variable : module->program->variables()) {
     if (variable.name != name) continue;
     if (address) *address = variable.memory->address;
