@@ -1,16 +1,16 @@
 // The public API as the shipped declarations state it.
 import { readFileSync } from 'node:fs';
 import { join, sep } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import ts from 'typescript';
+import { root } from '../docs/pages.mjs';
 
-export const root = fileURLToPath(new URL('../..', import.meta.url));
 export const snapshotFile = join(root, 'test/api/public-api.txt');
 
 const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 const entryPoints = Object.entries(manifest.exports)
-  .filter(([, { types }]) => types)
-  .map(([path, { types }]) => ({ name: manifest.name + path.slice(1), file: join(root, types) }));
+  .map(([path, conditions]) => [path, (conditions.import ?? conditions).types])
+  .filter(([, types]) => types)
+  .map(([path, types]) => ({ name: manifest.name + path.slice(1), file: join(root, types) }));
 
 export const program = ts.createProgram(
   entryPoints.map(({ file }) => file),

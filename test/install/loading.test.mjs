@@ -79,6 +79,11 @@ t.test('require and import give one instance', async (t) => {
   t.equal(run(project, [node, 'one-instance.mjs']), '[]');
 });
 
+t.test("requiring Vitest's matchers says to import them", async (t) => {
+  const { output } = attempt(project, [node, '-e', "require('warpkit/vitest')"]);
+  t.match(output, /WarpkitError: Vitest cannot be required/);
+});
+
 function bundle(program, format, folder) {
   const outfile = join(folder, format === 'esm' ? 'bundle.mjs' : 'bundle.cjs');
   const entryPoints = [join(project, program)];

@@ -3,7 +3,7 @@ import { cpSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { installTool } from '../../scripts/release/tools.mjs';
-import { root, run } from '../install/support.mjs';
+import { run } from '../install/support.mjs';
 import { bareMachine, devTool, install, newProject, tarball } from './support.mjs';
 
 const expected = '4,3,2,1';
@@ -27,12 +27,11 @@ for (const major of [20, 24]) {
     t.test('ES modules', async (t) => t.equal(inProject('node', 'kernel.mjs'), expected));
     t.test('one instance', async (t) => t.equal(inProject('node', 'one-instance.mjs'), '[]'));
 
-    t.test('strict TypeScript, as either kind of module', async (t) => {
+    t.test('strict TypeScript, as either kind of module, with no @types/node', async (t) => {
       cpSync(join(project, 'typed.mts'), join(project, 'typed.cts'));
       const strict = ['--strict', '--exactOptionalPropertyTypes', '--noUncheckedIndexedAccess'];
       const options = ['--skipLibCheck', 'false', '--module', 'node16', '--target', 'es2022'];
-      const types = ['--types', 'node', '--typeRoots', join(root, 'node_modules/@types')];
-      inProject(devTool('tsc'), ...strict, ...options, ...types, 'typed.mts', 'typed.cts');
+      inProject(devTool('tsc'), ...strict, ...options, 'typed.mts', 'typed.cts');
       t.equal(inProject('node', 'typed.mjs'), expected);
       t.equal(inProject('node', 'typed.cjs'), expected);
     });

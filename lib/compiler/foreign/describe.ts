@@ -28,7 +28,7 @@ function moduleOf(code: Code, { entries, variables }: Contents): CompiledModule 
   };
 }
 
-/** PTX in a file often ends with the NUL that made it a C string. */
+/** PTX in a file often ends with the NUL that made it a C string. @internal */
 export function ptxText(code: string | Buffer): string {
   const text = normalized(typeof code === 'string' ? code : decode(code));
   return text.includes('\0') ? text.slice(0, text.indexOf('\0')) : text;
