@@ -1,23 +1,19 @@
 // To try some pages only: node test/docs/snippets.test.mjs docs/layouts.md
 import { execFile } from 'node:child_process';
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import t from 'tap';
 import ts from 'typescript';
+import { allPages, readPage } from './pages.mjs';
 import { programsIn } from './snippets.mjs';
 import { formatDiagnostics } from './typescript.mjs';
 
-const root = fileURLToPath(new URL('../..', import.meta.url));
-const allPages = ['.', 'docs']
-  .flatMap((folder) => readdirSync(join(root, folder)).map((name) => join(folder, name)))
-  .filter((page) => page.endsWith('.md'));
 const pages = process.argv.length > 2 ? process.argv.slice(2) : allPages;
 
 // Inside the package, where 'warpkit' names the package itself.
 const folder = t.testdir();
 const snippets = pages.flatMap((page) =>
-  programsIn(readFileSync(join(root, page), 'utf8')).map(({ line, code, runs }) => {
+  programsIn(readPage(page)).map(({ line, code, runs }) => {
     const own = join(folder, `${page.replace(/\W/g, '-')}-${line}`);
     mkdirSync(own);
     writeFileSync(join(own, 'snippet.mts'), `${code}\nexport {};\n`);
@@ -67,7 +63,7 @@ t.test('programs are gathered from their blocks', async (t) => {
     ],
   );
   t.equal(found[0].code.split('\n').indexOf('second'), page.flat().indexOf('second'));
-  t.ok(programsIn(readFileSync(join(root, 'docs/layouts.md'), 'utf8')).length > 0);
+  t.ok(programsIn(readPage('docs/layouts.md')).length > 0);
 });
 
 for (const { name, own, runs } of snippets) {
