@@ -12,7 +12,7 @@ import {
   scan,
   sort,
 } from 'warpkit/algorithms';
-import { median, milliseconds, type Figure, type Suite } from './harness.js';
+import { median, medians, milliseconds, type Figure, type Suite } from './harness.js';
 import { benchFile, buildPeer, peersOf, runPeer, runPython, type PeerFigures } from './peers.js';
 
 const WORDS = 2 ** 28;
@@ -122,11 +122,11 @@ async function besideCub(
   for (const contest of await contestsOn(gpu, words)) {
     const { id, name, goal, inputBytes } = contest;
     const rate = (ms: number | undefined): number => inputBytes / 1e6 / (ms ?? NaN);
-    const value = rate(await gpu.time(() => contest.queue()));
+    const { ms } = await medians(3, { ms: () => gpu.time(() => contest.queue()) });
     const ours = await checksumOf(gpu, data, await contest.result());
     if (ours !== (cub[`${id} checksum`] ?? ours)) throw new Error(`${name} differs from CUB's.`);
     const peers = peersOf({ CUB: rate(cub[id]) });
-    figures.push({ name, unit: 'GB/s in', value, peers, goal: { atLeast: goal } });
+    figures.push({ name, unit: 'GB/s in', value: rate(ms), peers, goal: { atLeast: goal } });
   }
   return figures;
 }
@@ -145,11 +145,11 @@ async function besideCupy(words: Words, cupy: PeerFigures): Promise<Figure[]> {
     };
     for (const [name, call] of Object.entries(calls)) {
       const times = [];
-      for (let round = 0; round < 400; round++) times.push(await milliseconds(call));
+      for (let round = 0; round < 2000; round++) times.push(await milliseconds(call));
       figures.push({
         name: `${name}, 2^${power} u32, wall time`,
         unit: 'µs',
-        value: 1000 * median(times.slice(100)),
+        value: 1000 * median(times.slice(1000)),
         peers: peersOf({ CuPy: cupy[`${name} ${power}`] }),
       });
     }

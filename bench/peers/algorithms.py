@@ -12,12 +12,12 @@ import numpy as np
 def microseconds(work: Callable[[], object]) -> float:
     device = cp.cuda.Device()
     times = []
-    for _ in range(400):
+    for _ in range(2000):
         start = perf_counter()
         work()
         device.synchronize()
         times.append(perf_counter() - start)
-    return 1e6 * median(times[100:])
+    return 1e6 * median(times[1000:])
 
 
 def figures_for(power: int) -> dict[str, float]:

@@ -35,22 +35,11 @@ WK_DEVICE void start_fetch_vectors(uint4* to_shared, const uint4* from_global, u
   }
 }
 
+// A bulk copy is a few percent faster, but compute-sanitizer's initcheck does not see what it
+// writes, and would then report every kernel that reads the result.
 WK_DEVICE void put_vectors(uint4* to_global, const uint4* from_shared, unsigned count) {
-#if __CUDA_ARCH__ >= 900
-  // The copy engine sees the lanes' stores only after a fence of its own kind.
-  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
-  __syncwarp();
-  if (lane() > 0 || count == 0) return;
-  asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;" ::"l"(
-                   __cvta_generic_to_global(to_global)),
-               "r"(shared_address(from_shared)), "r"(count * unsigned(sizeof(uint4)))
-               : "memory");
-  // The stage must outlast the copy's reading of it.
-  asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;" ::: "memory");
-#else
 #pragma unroll 4
   for (unsigned i = lane(); i < count; i += kWarpSize) to_global[i] = from_shared[i];
-#endif
 }
 
 // Afterwards, each lane sees all that its warp has fetched.

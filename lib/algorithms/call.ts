@@ -18,6 +18,7 @@ import { requireNotAborted } from '../runtime/streams/abort.js';
 import { queueFor } from '../runtime/streams/stream.js';
 import { refusal } from '../validate.js';
 import type { Values } from './args.js';
+import { takeMailbox } from './mailboxes.js';
 import type { Shape } from './shapes.js';
 
 export function requireBuffer(name: string, value: unknown): GpuBuffer {
@@ -42,7 +43,7 @@ export class Call<T extends Layout> {
   readonly stream: Stream | undefined;
   readonly signal: AbortSignal | undefined;
   private readonly given: [name: string, buffer: GpuBuffer][] = [];
-  private readonly temporaries: GpuBuffer[] = [];
+  private readonly temporaries: { dispose(): void }[] = [];
   private readonly results: GpuBuffer[] = [];
 
   constructor(
@@ -94,7 +95,11 @@ export class Call<T extends Layout> {
 
   /** The same for one item that the host is about to read, which needs no buffer of the user's. */
   cell<U extends Layout>(name: string, given: unknown, type: U): GpuBuffer<U> {
-    return given === undefined ? this.scratch(type, 1) : this.output(name, given, type, 1);
+    if (given !== undefined) return this.output(name, given, type, 1);
+    const { core, hasLinks } = this.input.window.allocation;
+    const mailbox = hasLinks || containsPointers(type) ? undefined : takeMailbox(core, type);
+    if (mailbox) this.temporaries.push(mailbox);
+    return mailbox?.buffer ?? this.scratch(type, 1);
   }
 
   /** A new buffer for the user, unless the call fails. */
@@ -157,7 +162,7 @@ export class Call<T extends Layout> {
 
   /** Queued work keeps the memory that it uses. */
   end(failed: boolean): void {
-    for (const buffer of this.temporaries) buffer.dispose();
+    for (const temporary of this.temporaries) temporary.dispose();
     if (failed) for (const buffer of this.results) buffer.dispose();
   }
 

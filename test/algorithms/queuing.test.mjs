@@ -62,6 +62,12 @@ t.test('streams that run at once do not share scratch memory', async (t) => {
   for (const { values, results } of jobs) await checkAll(t, results, values);
 });
 
+t.test('many calls at once each get their own result', async (t) => {
+  const ones = gpu.alloc(u32, 50).fill(1);
+  const lengths = Array.from({ length: 50 }, (_, i) => i);
+  t.same(await Promise.all(lengths.map((length) => reduce(ones.subarray(0, length)))), lengths);
+});
+
 t.test('a graph replays on new data, with other calls between', async (t) => {
   const input = gpu.alloc(u32, length);
   let results;
