@@ -1,0 +1,41 @@
+import t from 'tap';
+import { i32, perThread, scratch, shared } from 'warpkit';
+import { fixture, openFor, range } from './fixtures/device.mjs';
+
+const Work = shared('Work', { items: perThread(i32), scratch: scratch(i32) });
+
+const gpu = openFor(t);
+const module = await gpu.compileFile(fixture('barriers.cu'), { types: [Work] });
+
+const sumTo = (n) => (n * (n + 1)) / 2;
+
+/** What each call leaves in item x of 1, 2, … n, and what it returns. */
+const CALLS = {
+  fill: () => [5, 0],
+  copy: () => [7, 0],
+  map: (x) => [-x, 0],
+  reduce_items: (x, n) => [x, sumTo(n)],
+  inclusive_scan_items: (x, n) => [sumTo(x), sumTo(n)],
+  compact_items: (x, n) => [2 * x <= n ? 2 * x : x, n >> 1],
+  compact: (_, n) => [9, n],
+};
+
+for (const [team, block] of [
+  ['block', 70],
+  ['warp', 32],
+  ['warp', 21],
+]) {
+  t.test(`wk::${team} calls by ${block} threads need no barrier before or after`, async (t) => {
+    const sevens = new Int32Array(block).fill(7);
+    for (const [which, [name, effect]] of Object.entries(CALLS).entries()) {
+      const out = new Int32Array(block);
+      await module.kernel(`${team}_call`).run({ grid: 1, block }, which, sevens, out);
+      const expected = range(block, (i) => effect(i + 1, block));
+      t.same(
+        [...out],
+        expected.map(([item, result]) => item + 1000 * result),
+        name,
+      );
+    }
+  });
+}
