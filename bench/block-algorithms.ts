@@ -36,9 +36,10 @@ export const suite: Suite = {
         kernels: TYPES.flatMap((type) => names.map((name) => `${name}<${type.cpp}>`)),
       },
     );
+    const values = Array.from({ length: BLOCKS * THREADS }, () => Math.floor(Math.random() * 1000));
     const figures: Figure[] = [];
     for (const type of TYPES) {
-      using data = gpu.zeros(type, BLOCKS * THREADS);
+      using data = gpu.upload(type, values);
       const timer = (name: string) => (): Promise<number> => {
         const kernel = module.kernel(`${name}<${type.cpp}>`);
         return gpu.time(() => kernel.launch({ grid: BLOCKS, block: THREADS }, data, CALLS));
@@ -46,7 +47,7 @@ export const suite: Suite = {
       const ms = await medians(3, Object.fromEntries(names.map((name) => [name, timer(name)])));
       for (const { name, ours, peers } of CONTESTS) {
         figures.push({
-          name: `wk::block::${name}, ${type.name}`,
+          name: `wk::block::${name}, ${THREADS} ${type.name}`,
           unit: 'ms',
           value: ms[ours],
           // The goal is held against the first peer, so that is the fastest.

@@ -1,6 +1,6 @@
 import { deepStrictEqual } from 'node:assert';
 import t from 'tap';
-import { f32, f64, hostArray, i32, scratch, shared, sized, struct, u32, u8 } from 'warpkit';
+import { f32, f64, hostArray, i32, scratch, shared, sized, struct, u16, u32, u8 } from 'warpkit';
 import { fixture, openFor, range } from './fixtures/device.mjs';
 
 const Affine = struct('Affine', { scale: u32, shift: u32, steps: u8 });
@@ -20,9 +20,26 @@ const affine = {
     steps: (a.steps + b.steps) & 255,
   }),
 };
+/** Values of 2, 4 or 8 bytes go between warps several at a time, and must keep their order too. */
+function smallAffine(field) {
+  const cut = ({ scale, shift }) => {
+    const limit = 256 ** field.size;
+    return { scale: scale % limit, shift: shift % limit };
+  };
+  const name = `Affine${2 * field.size}`;
+  return {
+    cpp: `${name}, Then`,
+    type: struct(name, { scale: field, shift: field }),
+    identity: cut(affine.identity),
+    value: (i) => cut(affine.value(i)),
+    op: (a, b) => cut(affine.op(a, b)),
+  };
+}
+const smallAffines = [u8, u16, u32].map(smallAffine);
 const small = (i) => (noise(i) % 2001) - 1000;
 const monoids = [
   affine,
+  ...smallAffines,
   { cpp: 'unsigned, wk::Sum', type: u32, identity: 0, value: noise, op: (a, b) => (a + b) >>> 0 },
   {
     cpp: 'int, wk::Min',
@@ -41,7 +58,7 @@ const monoids = [
   },
 ];
 
-const BLOCKS = [1, 2, 31, 32, 33, 100, 256, 257, 1000, 1024, [5, 7, 3], [16, 16]];
+const BLOCKS = [1, 2, 31, 32, 33, 50, 100, 256, 257, 1000, 1024, [5, 7, 3], [16, 16]];
 const threadsIn = (block) => [block].flat().reduce((a, b) => a * b);
 
 /** The sizes of the teams in a block. */
@@ -58,7 +75,7 @@ function scansOf(values, { identity, op }) {
 
 const gpu = openFor(t);
 const module = await gpu.compileFile(fixture('collectives.cu'), {
-  types: [Work, Items],
+  types: [Work, Items, ...smallAffines.map(({ type }) => type)],
   kernels: monoids.flatMap(({ cpp }) => [`block_values<${cpp}>`, `warp_values<${cpp}>`]),
 });
 

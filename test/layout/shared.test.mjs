@@ -34,8 +34,8 @@ t.test(
 t.test('each kind of region takes its size from the launch', async (t) => {
   t.equal(bytesOf(perThread(f32, 3), { block: [8, 4, 2] }), 64 * 12);
   t.equal(bytesOf(perWarp(f64, 2), { block: 65 }), 3 * 16);
-  t.equal(bytesOf(scratch(Ray), { block: 256 }), 8 * 28);
-  t.equal(bytesOf(scratch(u8), { block: 33 }), 2 * 4);
+  t.equal(bytesOf(scratch(Ray), { block: 256 }), 8 * 2 * 32);
+  t.equal(bytesOf(scratch(u8), { block: 33 }), 2 * 2 * 16);
   t.equal(bytesOf(sized(Ray), { lengths: { region: 10 } }), 280);
   t.equal(bytesOf(sized(Ray), { lengths: { region: 0 } }), 0);
   t.equal(bytesOf(tile(f32, 32, 32)), 32 * 33 * 4);

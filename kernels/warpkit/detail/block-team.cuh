@@ -1,10 +1,12 @@
 // Reductions and scans across a block. Include <warpkit/block.cuh> rather than this.
 //
-// Each takes three steps with a barrier between them. Every warp but the first leaves its own total
-// in its slot of the scratch. The first warp combines them, and leaves each warp's prefix in its
-// slot and the block's total in slot 0. Every warp then reads its own slot, or slot 0. No warp
-// writes to another's slot, or to slot 0, before the next call's first barrier, so calls can follow
-// one another with no third barrier.
+// Each takes three steps with a barrier between them. Every warp writes partial totals to one half
+// of the scratch. The first warp combines them into results, in the other half. Every thread then
+// reads the result that it needs. For each half, one barrier stands between its writes and its
+// reads, and the other between those reads and the next call's writes, so no third is needed.
+//
+// Shuffles set the speed. So a warp stops short, at the totals of up to four groups of its lanes,
+// which one lane of the first warp takes in one load. That saves every warp two shuffles in five.
 #pragma once
 
 #include <warpkit/detail/lanes.cuh>
@@ -18,6 +20,24 @@ struct BlockTeam {
   WK_DEVICE void sync() const { __syncthreads(); }
 };
 
+// How many groups a warp's lanes form. Their totals must fit in the smallest cell of a scratch.
+template <class T>
+constexpr unsigned kGroups = !__is_trivially_constructible(T) ? 1
+                             : 4 % sizeof(T) == 0             ? 4
+                             : sizeof(T) == 8                 ? 2
+                                                              : 1;
+
+// A value for each group of one warp's lanes, aligned so that one instruction moves them all.
+template <class T, unsigned Groups>
+struct alignas(Groups > 1 ? Groups * sizeof(T) : alignof(T)) PerGroup {
+  static constexpr unsigned kWidth = kWarpSize / Groups;
+
+  // The calling thread's.
+  WK_DEVICE T& own() { return items[lane_rank() / kWidth]; }
+
+  T items[Groups];
+};
+
 template <class S>
 class ScratchTeam : public BlockTeam {
  public:
@@ -25,110 +45,142 @@ class ScratchTeam : public BlockTeam {
 
   template <class T, class Op>
   WK_DEVICE T reduce(T value, Op op) const {
-    value = publish_reduction(value, op);
-    if (warp_rank() == 0) {
-      value = reduce_warps(gather(value), op);
-      if (rank() == 0) slot<T>(0) = value;
-    }
+    T& result = results<T>()[0];
+    value = reduce_into_first(value, op);
+    if (warp_rank() == 0 && lane_rank() == 0) result = value;
     sync();
-    return slot<T>(0);
+    return result;
   }
 
   template <class T, class Op>
   WK_DEVICE T reduce_to_first(T value, Op op) const {
-    value = publish_reduction(value, op);
-    if (warp_rank() == 0) value = reduce_warps(gather(value), op);
+    value = reduce_into_first(value, op);
     sync();
     return value;
   }
 
   template <class T, class Op>
   WK_DEVICE T inclusive_scan(const T& value, Op op, T* total) const {
-    const T inclusive = scan_lanes(value, kWarpSize, op);
-    scan_warps(inclusive, op, total);
-    return after_earlier_warps(inclusive, op);
+    const T inclusive = scan_lanes<kWarpSize / kGroups<T>>(value, kWarpSize, op);
+    scan_totals<kGroups<T>>(inclusive, op, total);
+    return after_earlier_groups<kGroups<T>>(inclusive, op);
   }
 
   template <class T, class Op>
   WK_DEVICE T exclusive_scan(const T value, const T identity, Op op, T* total) const {
-    const T inclusive = scan_lanes(value, kWarpSize, op);
-    const T exclusive = shift_scan(inclusive, value, identity, op);
-    scan_warps(inclusive, op, total);
-    return after_earlier_warps(exclusive, op);
+    constexpr unsigned kWidth = kWarpSize / kGroups<T>;
+    const T inclusive = scan_lanes<kWidth>(value, kWarpSize, op);
+    scan_totals<kGroups<T>>(inclusive, op, total);
+    // Shifting last hides its shuffle behind the wait for the result.
+    return after_earlier_groups<kGroups<T>>(shift_scan<kWidth>(inclusive, value, identity, op), op);
   }
 
   WK_DEVICE unsigned count_before(bool flag, unsigned& total) const {
     const unsigned flagged = __ballot_sync(kAllLanes, flag);
-    scan_warps<unsigned>(__popc(flagged), Sum{}, &total);
-    return after_earlier_warps(lanes_below(flagged), Sum{});
+    scan_totals<1, unsigned>(__popc(flagged), Sum{}, &total);
+    return after_earlier_groups<1>(lanes_below(flagged), Sum{});
   }
 
   template <class T>
   WK_DEVICE T broadcast(const T& value, unsigned from) const {
+    T& result = results<T>()[0];
     sync();
-    if (rank() == from) slot<T>(0) = value;
+    if (rank() == from) result = value;
     sync();
-    return slot<T>(0);
+    return result;
   }
 
  private:
-  template <class T>
-  WK_DEVICE T& slot(unsigned warp) const {
-    return scratch_.template slot<T>(warp);
+  template <class U>
+  WK_DEVICE Span<U> partials() const {
+    return scratch_.template partials<U>();
+  }
+  template <class U>
+  WK_DEVICE Span<U> results() const {
+    return scratch_.template results<U>();
   }
 
-  template <class T>
-  WK_DEVICE void publish(const T& warp_total, bool holds_it) const {
-    // The other lanes may still be reading this slot for the call before.
-    __syncwarp();
-    if (holds_it && warp_rank() > 0) slot<T>(warp_rank()) = warp_total;
-    sync();
+  // Whose totals a lane of the first warp takes. The spare lanes repeat the last warp's.
+  WK_DEVICE unsigned served_warp() const { return ::min(lane_rank(), warp_count() - 1); }
+
+  // Whether that warp has a lane of this rank, which a partial one may not.
+  WK_DEVICE bool served_warp_has(unsigned lane) const {
+    return served_warp() * kWarpSize + lane < size();
   }
 
+  // Thread 0 gets the reduction. The caller owes the second barrier.
   template <class T, class Op>
-  WK_DEVICE T publish_reduction(T value, Op op) const {
+  WK_DEVICE T reduce_into_first(T value, Op op) const {
+    constexpr unsigned kCount = has_redux<T, Op> ? 1 : kGroups<T>;
+    using Totals = PerGroup<T, kCount>;
     if constexpr (has_redux<T, Op>) {
       value = redux(value, op);
     } else {
-      value = reduce_lanes(value, lane_count(), op);
+      value = reduce_lanes<Totals::kWidth>(value, lane_count(), op);
     }
-    publish(value, lane_rank() == 0);
-    return value;
-  }
+    if (rank() % Totals::kWidth == 0) partials<Totals>()[warp_rank()].own() = value;
+    sync();
+    if (warp_rank() != 0) return value;
 
-  // In the first warp: lane w takes warp w's total. Lane 0 and the spare lanes keep `value`.
-  template <class T>
-  WK_DEVICE T gather(const T& value) const {
-    return rank() > 0 && rank() < warp_count() ? slot<T>(rank()) : value;
-  }
-
-  template <class T, class Op>
-  WK_DEVICE T reduce_warps(const T& value, Op op) const {
+    value = scan_served_warp<kCount, T>(op).items[kCount - 1];
     if constexpr (has_redux<T, Op>) {
-      // The spare lanes repeat the first warp's total, which only a sum would count again.
-      return redux(same<Op, Sum> && rank() >= warp_count() ? T{0} : value, op);
+      // Only a sum would count again what the spare lanes repeat.
+      return redux(same<Op, Sum> && lane_rank() >= warp_count() ? T{0} : value, op);
     } else {
-      return reduce_lanes<true>(value, warp_count(), op);
+      return reduce_lanes<kWarpSize, true>(value, warp_count(), op);
     }
   }
 
-  // The last lane of each warp has the warp's total in `value`.
-  template <class T, class Op>
-  WK_DEVICE void scan_warps(const T& value, Op op, T* total) const {
-    publish(value, lane_rank() == lane_count() - 1);
-    if (warp_rank() == 0) {
-      const unsigned warps = warp_count();
-      const T through = scan_lanes(gather(shuffle(value, lane_count() - 1)), warps, op);
-      __syncwarp();
-      if (rank() < warps) slot<T>(rank() + 1 < warps ? rank() + 1 : 0) = through;
+  // The running totals of the served warp's groups. A group with no lanes adds nothing.
+  template <unsigned Groups, class T, class Op>
+  WK_DEVICE PerGroup<T, Groups> scan_served_warp(Op op) const {
+    using Totals = PerGroup<T, Groups>;
+    const Totals& totals = partials<Totals>()[served_warp()];
+    Totals through = {{totals.items[0]}};
+#pragma unroll
+    for (unsigned i = 1; i < Groups; i++) {
+      through.items[i] = through.items[i - 1];
+      if (served_warp_has(i * Totals::kWidth)) {
+        through.items[i] = op(through.items[i], totals.items[i]);
+      }
+    }
+    return through;
+  }
+
+  // The last lane of each group has the group's total in `value`. A group's result is the reduction
+  // of those before it. The first has none before it, so its place holds the block's total.
+  template <unsigned Groups, class T, class Op>
+  WK_DEVICE void scan_totals(const T& value, Op op, T* total) const {
+    using Totals = PerGroup<T, Groups>;
+    if (rank() == ::min(rank() | (Totals::kWidth - 1), size() - 1)) {
+      partials<Totals>()[warp_rank()].own() = value;
     }
     sync();
-    if (total) *total = slot<T>(0);
+    if (warp_rank() == 0) {
+      const unsigned warp = lane_rank(), warps = warp_count();
+      const Totals within = scan_served_warp<Groups, T>(op);
+      const T through = scan_lanes(within.items[Groups - 1], warps, op);
+      if constexpr (Groups == 1) {
+        if (warp < warps) results<Totals>()[warp + 1 < warps ? warp + 1 : 0] = {{through}};
+      } else {
+        Totals before = {{shuffle(through, (warp > 0 ? warp : warps) - 1)}};
+#pragma unroll
+        for (unsigned i = 1; i < Groups; i++) {
+          before.items[i] = within.items[i - 1];
+          if (warp > 0) before.items[i] = op(before.items[0], before.items[i]);
+        }
+        if (warp < warps) results<Totals>()[warp] = before;
+      }
+    }
+    sync();
+    if (total) *total = results<Totals>()[0].items[0];
   }
 
-  template <class T, class Op>
-  WK_DEVICE T after_earlier_warps(const T& value, Op op) const {
-    return warp_rank() > 0 ? static_cast<T>(op(slot<T>(warp_rank()), value)) : value;
+  template <unsigned Groups, class T, class Op>
+  WK_DEVICE T after_earlier_groups(const T& value, Op op) const {
+    using Totals = PerGroup<T, Groups>;
+    if (rank() < Totals::kWidth) return value;
+    return op(results<Totals>()[warp_rank()].own(), value);
   }
 
   BlockScratch<S> scratch_;

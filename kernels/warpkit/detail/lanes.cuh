@@ -11,13 +11,13 @@ namespace wk::detail {
 
 // shfl also says whether its source lane was in range, which saves comparing at every step. The
 // intrinsics do not pass that on.
-template <class T, class Op>
+template <unsigned Width = kWarpSize, class T, class Op>
 WK_DEVICE T combine_with_earlier(const T& value, unsigned by, Op op) {
   unsigned in_range;
   const T earlier = move_words(value, [&](unsigned word) {
-    asm volatile("{ .reg .pred p; shfl.sync.up.b32 %0|p, %0, %2, 0, -1; selp.u32 %1, 1, 0, p; }"
+    asm volatile("{ .reg .pred p; shfl.sync.up.b32 %0|p, %0, %2, %3, -1; selp.u32 %1, 1, 0, p; }"
                  : "+r"(word), "=r"(in_range)
-                 : "r"(by));
+                 : "r"(by), "n"((kWarpSize - Width) << 8));
     return word;
   });
   return in_range ? static_cast<T>(op(earlier, value)) : value;
@@ -55,36 +55,37 @@ WK_DEVICE T redux(T value, Op) {
 // Testing before every step would cost more than it saves.
 constexpr unsigned kFewLanes = 8;
 
-// Lane 0 gets the reduction of lanes [0, count). `Few` says that `count` is usually small.
-template <bool Few = false, class T, class Op>
+// The first lane of each group of `Width` gets the reduction of the group's lanes below `count`.
+// `Few` says that `count` is usually small.
+template <unsigned Width = kWarpSize, bool Few = false, class T, class Op>
 WK_DEVICE T reduce_lanes(T value, unsigned count, Op op) {
 #pragma unroll
-  for (unsigned by = 1; by < kWarpSize; by *= 2) {
+  for (unsigned by = 1; by < Width; by *= 2) {
     if (Few && by == kFewLanes && count <= kFewLanes) break;
     value = combine_with_later(value, by, count - 1, op);
   }
   return value;
 }
 
-// Each of lanes [0, count) gets the reduction of those up to itself.
-template <class T, class Op>
+// Each lane below `count` gets the reduction of its group of `Width`, up to itself.
+template <unsigned Width = kWarpSize, class T, class Op>
 WK_DEVICE T scan_lanes(T value, unsigned count, Op op) {
 #pragma unroll
-  for (unsigned by = 1; by < kWarpSize; by *= 2) {
+  for (unsigned by = 1; by < Width; by *= 2) {
     if (by == kFewLanes && count <= kFewLanes) break;
-    value = combine_with_earlier(value, by, op);
+    value = combine_with_earlier<Width>(value, by, op);
   }
   return value;
 }
 
-// The exclusive scan across the warp, from the inclusive one.
-template <class T, class Op>
+// The exclusive scan of each group of `Width` lanes, from the inclusive one.
+template <unsigned Width = kWarpSize, class T, class Op>
 WK_DEVICE T shift_scan(const T& inclusive, const T& value, const T& identity, Op) {
   if constexpr (is_integer<T> && same<Op, Sum>) {
     return inclusive - value;
   } else {
     const T earlier = shuffle_up(inclusive, 1);
-    return lane_rank() == 0 ? identity : earlier;
+    return lane_rank() % Width == 0 ? identity : earlier;
   }
 }
 

@@ -43,8 +43,9 @@ export function isGroup(node: Slot | Group): node is Group {
   return 'children' in node;
 }
 
-/** Block algorithms also keep one 32-bit count for each warp in their scratch. */
-const COUNT_BYTES = 4;
+/** A scratch region has two cells for each warp, as `wk::BlockScratch` declares them. */
+const SCRATCH_CELLS = 2;
+const LEAST_CELL_BYTES = 16;
 
 function shapeOf(
   region: Slot['region'],
@@ -62,11 +63,11 @@ function shapeOf(
     case 'sized':
       return of(region.kind, region.element);
     case 'scratch': {
-      const align = Math.max(region.element.align, COUNT_BYTES);
+      const align = Math.max(region.element.align, LEAST_CELL_BYTES);
       return {
         ...of('scratch', region.element),
         align,
-        stride: alignUp(region.element.size, align),
+        stride: SCRATCH_CELLS * alignUp(region.element.size, align),
       };
     }
     default:
