@@ -26,7 +26,6 @@ export interface Image {
 
 /** A device that watches its kernels. Their bugs come out as reports, not as driver errors. */
 export interface Checker {
-  readonly checksByDefault: boolean;
   /** Binds to the next launch on this thread, or to its node in a captured graph. */
   watch(launch: LaunchDescription): Watch;
 }

@@ -82,7 +82,6 @@ export function openEmulator(options: EmulatorOptions): Backend {
     target: { arch: 'sm_90', emulator: true },
     prepare: (module) => new Promise((resolve) => resolve(new EmulatorImage(module))),
     checker: {
-      checksByDefault: settings.checks,
       watch: (launch) => watch(launch, settings.checks),
     },
     close: () => native.unplug(plug),

@@ -1,4 +1,4 @@
-import type { LinkTarget } from './links.js';
+import type { LinkTarget, Resolver } from './links.js';
 
 const SLOT_BYTES = 8;
 const PAGE_SLOTS = 512;
@@ -29,6 +29,7 @@ interface Entry {
  * all of it has been overwritten.
  */
 export class LinkTable {
+  resolve: Resolver | undefined;
   // Most memory never holds a pointer, so it gets none of these.
   #state: State | undefined;
 

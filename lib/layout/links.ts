@@ -47,7 +47,6 @@ const EXACT_COPY_BYTES = 1 << 20;
  * count bytes from the start of the view or bytes that it accompanies: see `at`.
  */
 export class Links {
-  readonly resolve: Resolver | undefined;
   #table = new LinkTable();
   #origin = 0;
 
@@ -55,10 +54,19 @@ export class Links {
     this.resolve = resolve;
   }
 
+  /** That of the whole memory, which gains one when a device first writes to it. */
+  get resolve(): Resolver | undefined {
+    return this.#table.resolve;
+  }
+
+  set resolve(resolve: Resolver | undefined) {
+    this.#table.resolve = resolve;
+  }
+
   /** The same links, for a window that starts `byteOffset` further on. */
   at(byteOffset: number): Links {
     if (byteOffset === 0) return this;
-    const window = new Links(this.resolve);
+    const window = new Links();
     window.#table = this.#table;
     window.#origin = this.#origin + byteOffset;
     return window;

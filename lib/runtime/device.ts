@@ -39,7 +39,6 @@ import type { MemoryInfo } from './memory/pool.js';
 import type { ManagedBuffer, ViewableBuffer } from './memory/viewable.js';
 import { loadModule, type Module } from './module.js';
 import { runInScope, scoped } from './scope.js';
-import { requireNotAborted } from './streams/abort.js';
 import { capture, type Graph } from './streams/graph.js';
 import {
   queueFrom,
@@ -144,7 +143,6 @@ export class Device implements Disposable {
     // New memory has no work to wait for, so the copy is complete on every stream alike.
     const options = (args[isLayout(first) ? 2 : 1] ?? {}) as StreamOptions;
     queueFrom(this.#core, options);
-    requireNotAborted(options.signal);
     return createBuffer(this.#core, 'device', isLayout(first) ? first : data.type, data);
   }
 
@@ -225,7 +223,7 @@ export class Device implements Disposable {
   /** The median device time, in milliseconds, of the work that `work` queues. */
   time(work: () => unknown, options: TimeOptions = {}): Promise<number> {
     this.#core.scheduler.refuseInCapture('time');
-    return time(this.defaultStream, work, options);
+    return time(this.#core, this.defaultStream, work, options);
   }
 
   /** Waits for all the work queued so far, on every stream. */

@@ -71,7 +71,10 @@ class LoadedCode implements Code {
     this.core.scheduler.epoch++;
     for (const allocation of this.variables.values()) allocation.dispose();
     this.everything.window.allocation.dispose();
-    nativeDriver().releaseModule(this.handle);
+    const release = (): void => nativeDriver().releaseModule(this.handle);
+    // Unloading asks every stream how far it is, and that would spoil a capture.
+    if (this.core.scheduler.recording) queueMicrotask(release);
+    else release();
   }
 }
 

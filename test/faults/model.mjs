@@ -4,6 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import { u32 } from 'warpkit';
 import { assertMatchArray, randomArray, testDevice } from 'warpkit/testing';
 import { collectGarbage } from '../../dist/lib/runtime/memory/collector.js';
+import { openUnwatched } from '../runtime/support.mjs';
 
 // The rounds vary how long a launch takes, so that a missing wait between streams shows.
 const source = `
@@ -43,7 +44,7 @@ export class ModelledDevice {
   }
 
   async open() {
-    this.gpu = testDevice(this.options);
+    this.gpu = (this.options.checks === false ? openUnwatched : testDevice)(this.options);
     this.kernel = (await this.gpu.compile(source)).kernel('mix');
     const managed = this.gpu.kind === 'emulator' || process.env.WARPKIT_TEST_MANAGED === '1';
     this.kinds = ['upload', 'upload', 'pinned', managed ? 'managed' : 'pinned'];

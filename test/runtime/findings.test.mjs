@@ -52,3 +52,28 @@ t.test('a GPU refuses to inspect', { skip: !onGpu && 'it needs a GPU' }, async (
   const kernels = await commonKernels(openFor(t));
   await t.rejects(kernels.greet.inspect(one, 1), coded('UNSUPPORTED', /emulator/));
 });
+
+t.test('it rejects a run on another stream that uses its buffer', async (t) => {
+  const [buffer, stream] = [gpu.zeros(u32, 1), gpu.stream()];
+  add.launch(...overrun(buffer, { stream }));
+  await t.rejects(add.run(one, buffer, 1, 1), fault);
+  await gpu.sync();
+});
+
+t.test('it outlives its stream', async (t) => {
+  const stream = gpu.stream();
+  add.launch(...overrun(gpu.zeros(u32, 1), { stream }));
+  const { queue } = stream.record().point;
+  stream.dispose();
+  while (queue.awaited < queue.submitted) await new Promise(setImmediate);
+  await t.rejects(gpu.sync(), fault);
+});
+
+t.test('with the checks off, a pointer into a disposed buffer still faults', async (t) => {
+  const fast = openFor(t, { device: 'emulator', checks: false });
+  const { poke } = await commonKernels(fast);
+  const buffer = fast.alloc(u32, 1);
+  const { address } = buffer;
+  buffer.dispose();
+  await t.rejects(poke.run(one, address), { findings: [{ kind: 'use-after-free' }] });
+});

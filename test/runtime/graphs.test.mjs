@@ -1,6 +1,16 @@
 import t from 'tap';
-import { u32 } from 'warpkit';
-import { coded, collectGarbage, commonKernels, hold, one, openFor, Ray, ray } from './support.mjs';
+import { i32, u32 } from 'warpkit';
+import {
+  coded,
+  collectGarbage,
+  commonKernels,
+  hold,
+  Node,
+  one,
+  openFor,
+  Ray,
+  ray,
+} from './support.mjs';
 
 const gpu = openFor(t);
 const kernels = await commonKernels(gpu);
@@ -87,4 +97,64 @@ t.test('a wait inside a capture is a clear error, and leaves the device usable',
   t.throws(() => gpu.capture(() => Promise.resolve()), coded('ARGUMENT', /synchronous/));
   await graph.run();
   t.same(await contents(buffer), [0]);
+});
+
+const node = (value, next = null) => gpu.upload(Node, [{ value, next }]);
+
+t.test('links move when a graph is replayed, not when it is captured', async (t) => {
+  const [total, first, second] = [gpu.zeros(i32, 1), node(10), node(20)];
+  const [source, head] = [node(1, first), gpu.zeros(Node, 1)];
+  const graph = gpu.capture(() => {
+    head.copyFrom(source);
+    kernels.sumList.launch(one, total, head);
+  });
+  await graph.run();
+  source.write([{ value: 1, next: second }]);
+  first.dispose();
+  await graph.run();
+  t.same(await contents(total), [21]);
+  second.dispose();
+  t.throws(() => kernels.sumList.launch(one, total, head), coded('DISPOSED'));
+  t.throws(() => graph.launch(), coded('DISPOSED'));
+
+  for (const clear of [() => head.fill(), () => head.write([{ value: 0, next: null }])]) {
+    const target = node(2);
+    head.write([{ value: 1, next: target }]);
+    const clearing = gpu.capture(clear);
+    target.dispose();
+    t.throws(() => kernels.sumList.launch(one, total, head), coded('DISPOSED'));
+    clearing.launch();
+    await kernels.sumList.run(one, total, head);
+  }
+});
+
+t.test('a replay follows the pointers that are stored by then', async (t) => {
+  const [total, old] = [gpu.zeros(i32, 1), node(10)];
+  const head = node(1, old);
+  const graph = gpu.capture(() => kernels.sumList.launch(one, total, head));
+  head.write([{ value: 1, next: node(20) }]);
+  old.dispose();
+  await graph.run();
+  t.same(await contents(total), [21]);
+});
+
+t.test('a refused replay loses no link', async (t) => {
+  const [total, target, gone] = [gpu.zeros(i32, 1), node(2), node(3)];
+  const [head, other] = [node(1, target), node(1, gone)];
+  const graph = gpu.capture(() => {
+    head.fill();
+    kernels.sumList.launch(one, total, other);
+  });
+  for (const buffer of [gone, target]) buffer.dispose();
+  t.throws(() => graph.launch(), coded('DISPOSED'));
+  t.throws(() => kernels.sumList.launch(one, total, head), coded('DISPOSED'));
+});
+
+t.test('a module disposed of within the capture stops the replay', async (t) => {
+  const module = await gpu.compile('__global__ void nothing() {}');
+  const graph = gpu.capture(() => {
+    module.kernel('nothing').launch(one);
+    module.dispose();
+  });
+  t.throws(() => graph.launch(), coded('DISPOSED', /graph uses a module/));
 });

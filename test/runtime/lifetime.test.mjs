@@ -9,12 +9,14 @@ import {
   one,
   onGpu,
   openFor,
+  openUnwatched,
 } from './support.mjs';
 
 const MiB = 2 ** 20;
 
 t.test('work completes on buffers that were disposed of or dropped', async (t) => {
-  const gpu = openFor(t, { checks: false });
+  const gpu = openUnwatched();
+  t.teardown(() => gpu.close());
   const kernels = await commonKernels(gpu);
   const out = gpu.zeros(u32, 3);
   const release = hold(gpu, kernels);
@@ -31,7 +33,8 @@ t.test('work completes on buffers that were disposed of or dropped', async (t) =
 });
 
 t.test('memory is reused in stream order, with no wait', async (t) => {
-  const gpu = openFor(t, { checks: false });
+  const gpu = openUnwatched();
+  t.teardown(() => gpu.close());
   const kernels = await commonKernels(gpu);
   const out = gpu.zeros(u32, 50);
   const addresses = new Set();
@@ -75,7 +78,8 @@ t.test(
   'disposed memory counts as free again',
   { skip: onGpu && 'other processes share the figure' },
   async (t) => {
-    const gpu = openFor(t, { checks: false, memory: 64 * MiB });
+    const gpu = openUnwatched({ memory: 64 * MiB });
+    t.teardown(() => gpu.close());
     const { free } = gpu.memoryInfo();
     const buffer = gpu.zeros(u8, 10 * MiB);
     t.equal(gpu.memoryInfo().free, free - 10 * MiB);

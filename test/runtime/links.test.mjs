@@ -69,3 +69,12 @@ t.test('a pointer that a kernel stored reads back as a ref', async (t) => {
 t.test("a link to another device's buffer is refused", async (t) => {
   await t.rejects(sum(node(1, openFor(t).zeros(Node, 1))), coded('ARGUMENT', /another device/));
 });
+
+t.test("a kernel's pointer is a ref in the caller's own host array too", async (t) => {
+  const [to, onDevice] = [gpu.zeros(Node, 3), node(1)];
+  const [ran, filled] = [hostArray(Node, 2), hostArray(Node, 1)];
+  await link.run(one, ran.subarray(1), to.ref(2));
+  await link.run(one, onDevice, to.ref(2));
+  await onDevice.read(filled);
+  for (const { next } of [ran.get(1), filled.get(0)]) t.ok(next.buffer === to && next.index === 2);
+});

@@ -1,15 +1,12 @@
 // A repeated launch takes a short way round most checks. Each test here repeats a launch, changes
 // one thing, and sees that the change is still noticed.
 import t from 'tap';
-import { f32, i32, open, u32 } from 'warpkit';
-import { openEmulator } from '../../dist/lib/emulator/backend.js';
-import { Device } from '../../dist/lib/runtime/device.js';
+import { f32, i32, u32 } from 'warpkit';
 import { Relaunch } from '../../dist/lib/runtime/launch/relaunch.js';
-import { coded, commonKernels, hold, Node, one, onGpu } from './support.mjs';
+import { coded, commonKernels, hold, Node, one, openUnwatched } from './support.mjs';
 
-/** A device that watches its launches never takes the short way, so this one has no checker. */
 async function warmedUp(t) {
-  const gpu = onGpu ? open() : new Device({ ...openEmulator({}), checker: undefined });
+  const gpu = openUnwatched();
   t.teardown(() => gpu.close());
   const kernels = await commonKernels(gpu);
   const value = gpu.pinned(u32, 2);
@@ -101,4 +98,14 @@ t.test('a capture records, and a closed device refuses', async (t) => {
   gpu.close();
   t.throws(() => nothing.launch(one), coded('DISPOSED'));
   t.throws(() => kernels.add.launch(one, value, 1, 1), coded('DISPOSED'));
+});
+
+t.test('a window keeps its own address once the uses of its memory are merged', async (t) => {
+  const { gpu, kernels, add } = await warmedUp(t);
+  const [whole, out] = [gpu.upload(new Uint32Array(32)), gpu.alloc(u32, 1)];
+  const windows = Array.from({ length: 32 }, (_, i) => whole.subarray(31 - i, 32 - i));
+  for (const window of windows) add.launch(one, window, 1, 1);
+  kernels.copy.launch(one, out, whole, 1);
+  add.launch(one, windows[0], 1, 10);
+  t.same([...(await whole.read())], [...Array(31).fill(1), 11]);
 });

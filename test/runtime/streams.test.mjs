@@ -1,3 +1,4 @@
+import { getEventListeners } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import t from 'tap';
 import { u32 } from 'warpkit';
@@ -135,4 +136,32 @@ t.test("a module's variables are buffers, ordered with its kernels", async (t) =
   module.dispose();
   t.throws(() => advance.launch(one), coded('DISPOSED', /module/));
   await t.rejects(total.read(), coded('DISPOSED'));
+});
+
+t.test('many waits share a signal with no warning, and leave it no listener', async (t) => {
+  const controller = new AbortController();
+  const { signal } = controller;
+  await gpu.sync({ signal });
+  t.equal(getEventListeners(signal, 'abort').length, 0);
+  const waits = Array.from({ length: 20 }, () => gpu.sync({ signal }));
+  t.equal(getEventListeners(signal, 'abort').length, 1);
+  controller.abort();
+  await Promise.all(waits.map((wait) => t.rejects(wait, coded('ABORTED'))));
+});
+
+t.test('every call that takes a stream and a signal checks them', async (t) => {
+  const [buffer, graph] = [gpu.zeros(u32, 1), gpu.capture(() => {})];
+  const calls = [
+    (options) => graph.launch(options),
+    (options) => buffer.fill(1, options),
+    (options) => gpu.time(() => t.fail('it ran'), options),
+  ];
+  for (const call of calls) {
+    const attempt = async (options) => call(options);
+    await t.rejects(attempt({ signal: AbortSignal.abort() }), coded('ABORTED'));
+    for (const options of [{ stream: 1 }, { signal: 1 }, null]) {
+      await t.rejects(attempt(options), coded('ARGUMENT'));
+    }
+  }
+  t.throws(() => graph.launch(gpu.stream()), coded('ARGUMENT', /\{ stream \}/));
 });

@@ -1,6 +1,8 @@
 import { execFile } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { devices, f32, i32, open, ptr, struct, u32 } from 'warpkit';
+import { openEmulator } from '../../dist/lib/emulator/backend.js';
+import { Device } from '../../dist/lib/runtime/device.js';
 
 export { collectGarbage } from '../../dist/lib/runtime/memory/collector.js';
 
@@ -24,6 +26,12 @@ export function openFor(t, options = {}) {
   const gpu = open({ device: onGpu ? Number(chosen) : 'emulator', ...options });
   t.teardown(() => gpu.close());
   return gpu;
+}
+
+/** Only a device with no checker reuses memory and takes the short way to launch, as a GPU does. */
+export function openUnwatched(options = {}) {
+  if (onGpu) return open({ device: Number(chosen) });
+  return new Device({ ...openEmulator(options), checker: undefined });
 }
 
 export const fixture = (name) => fileURLToPath(new URL(`fixtures/${name}`, import.meta.url));

@@ -111,3 +111,52 @@ t.test('structs move as one typed array for each field', async (t) => {
   await kernels.bounce.run({ grid: 1, block: 2 }, buffer);
   t.strictSame((await buffer.read()).toColumns(), { ...columns, bounces: new Int32Array([2, 3]) });
 });
+
+t.test('an aborted writeAsync still writes, and gives its source back', async (t) => {
+  const [buffer, source, controller] = [
+    gpu.zeros(u32, 1),
+    Uint32Array.of(5),
+    new AbortController(),
+  ];
+  const release = hold(gpu, kernels);
+  const written = buffer.writeAsync(source, { signal: controller.signal });
+  controller.abort();
+  await t.rejects(written, coded('ABORTED'));
+  source[0] = 6;
+  release();
+  t.same([...(await buffer.read())], [5]);
+});
+
+t.test('a write to an idle pinned buffer leaves it idle, whatever the stream holds', async (t) => {
+  const buffer = gpu.pinned(u32, [1, 2, 3]);
+  const release = hold(gpu, kernels);
+  buffer.write([7]);
+  buffer.write(buffer.view.subarray(0, 2), 1);
+  t.same([...buffer.view], [7, 7, 2]);
+  release();
+  await gpu.sync();
+});
+
+t.test("a module's variable is ordered with the kernels that write it", async (t) => {
+  const module = await gpu.compile('__device__ unsigned n; __global__ void next() { ++n; }');
+  const [n, next, out] = [module.symbol('n', u32), module.kernel('next'), gpu.zeros(u32, 1)];
+  const read = n.read();
+  next.launch(one);
+  await Promise.all([read, gpu.sync()]);
+  t.same([...(await read)], [0]);
+
+  const stream = gpu.stream();
+  const release = hold(gpu, kernels, stream);
+  next.launch({ ...one, stream });
+  const copied = kernels.copy.run(one, out, n, 1);
+  t.ok(await isPending(copied));
+  release();
+  await copied;
+  t.same([...(await out.read())], [2]);
+});
+
+t.test('a getter that disposes of the destination reaches no freed memory', async (t) => {
+  const rays = gpu.alloc(Ray, 2);
+  const value = Object.defineProperty(ray(1), 'bounces', { get: () => (rays.dispose(), 1) });
+  t.throws(() => rays.fill(value), coded('DISPOSED'));
+});

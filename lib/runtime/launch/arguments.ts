@@ -102,7 +102,7 @@ function addressEncoder(slot: Slot, writes: boolean, check: (type: Layout) => vo
       accepted = type;
     }
     storeAddress(slot, index === 0 ? window.from : window.from + index * type.size);
-    accesses.push({ window, writes, name, type });
+    accesses.push({ window, writes: writes || window.allocation.kernelsMayWrite, name, type });
   };
   return (value, accesses) => {
     if (GpuBuffer.is(value)) use(value, 0, accesses);

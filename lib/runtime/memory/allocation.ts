@@ -2,6 +2,7 @@ import { nativeDriver } from '../../driver/native.js';
 import { WarpkitError } from '../../errors.js';
 import { formatBytes } from '../../format.js';
 import { grouped, Links, type Layout, type LinkTarget, type Ref } from '../../layout/index.js';
+import type { Resolver } from '../../layout/links.js';
 import { WeakList } from '../../weak-list.js';
 import type { Core } from '../core.js';
 import { keeps, type Keeper } from '../scope.js';
@@ -77,12 +78,12 @@ export class Allocation implements LinkTarget, Keeper {
 
   get links(): Links {
     if (!this.knownLinks) this.uses.disturb();
-    return (this.knownLinks ??= linksResolvedBy(this.core.pool));
+    return (this.knownLinks ??= new Links(resolverOf(this.core)));
   }
 
   /** Whether a launch needs nothing of it but its address. What ends that disturbs its uses. */
   get isPlain(): boolean {
-    return this.knownLinks === undefined && !this.transfers?.size;
+    return this.knownLinks === undefined && !this.transfers?.size && !this.kernelsMayWrite;
   }
 
   get hasLinks(): boolean {
@@ -96,6 +97,7 @@ export class Allocation implements LinkTarget, Keeper {
 
   get description(): string {
     const { owner } = this;
+    if (this.kernelsMayWrite) return owner ? "a module's variable" : 'a module';
     const contents = owner
       ? `${grouped(owner.length)} ${owner.type.name}`
       : formatBytes(this.byteLength);
@@ -105,6 +107,12 @@ export class Allocation implements LinkTarget, Keeper {
   refAt(address: number, type: Layout): Ref {
     if (!this.owner) throw new WarpkitError('DISPOSED', 'The pointer leads to no buffer.');
     return this.owner.refAt(address, type);
+  }
+
+  requireMemory(): void {
+    if (this.disposed && this.holds === 0) {
+      throw new WarpkitError('DISPOSED', `The work uses ${this.description}, which is disposed.`);
+    }
   }
 
   /** Keeps the memory, though not the buffer, past a `dispose`. */
@@ -162,7 +170,8 @@ export class Allocation implements LinkTarget, Keeper {
   interruptTransfers({ window, writes }: Access): void {
     if (!this.transfers) return;
     for (const transfer of this.transfers) {
-      if (!(writes || transfer.writes) || !overlap(window, transfer.window)) continue;
+      const conflicts = writes || transfer.writes || this.kernelsMayWrite;
+      if (!conflicts || !overlap(window, transfer.window)) continue;
       this.transfers.delete(transfer);
       try {
         transfer.interrupt();
@@ -189,12 +198,12 @@ export class Allocation implements LinkTarget, Keeper {
   }
 }
 
-/** Links for a new piece of memory, which can name the buffer at an address that a kernel stored. */
-export function linksResolvedBy(pool: Core['pool']): Links {
-  return new Links((address) => {
+/** Names the buffer at an address that a kernel stored. */
+export function resolverOf({ pool }: Core): Resolver {
+  return (address) => {
     const found = pool.ownerAt(address);
     return found?.owner && !found.disposed ? found : undefined;
-  });
+  };
 }
 
 export function detach(view: ArrayBuffer): void {

@@ -5,6 +5,7 @@ import {
   arrayOn,
   assertLayout,
   grouped,
+  Links,
   pointee,
   sameLayout,
   typedArrayFor,
@@ -17,11 +18,9 @@ import {
 } from '../../layout/index.js';
 import { refusal, requireInteger } from '../../validate.js';
 import { keeps, type Keeper } from '../scope.js';
-import { requireNotAborted } from '../streams/abort.js';
 import type { Queue } from '../streams/queue.js';
 import { queueFrom, type StreamOptions } from '../streams/stream.js';
 import type { Use } from '../streams/uses.js';
-import { linksResolvedBy } from './allocation.js';
 import type { MemoryKind } from './block.js';
 import { copy } from './copy.js';
 import { fill } from './fill.js';
@@ -239,9 +238,7 @@ export class GpuBuffer<out T extends Layout = Layout> implements Pointer<T>, Dis
 
   /** @internal */
   protected queueFrom(options: StreamOptions): Queue {
-    const queue = queueFrom(this.window.allocation.core, options);
-    requireNotAborted(options.signal);
-    return queue;
+    return queueFrom(this.window.allocation.core, options);
   }
 
   #borrow<U extends Layout>(type: U, window: Window): GpuBuffer<U> {
@@ -269,8 +266,7 @@ export class GpuBuffer<out T extends Layout = Layout> implements Pointer<T>, Dis
     const Typed = typedArrayFor(this.type);
     try {
       if (Typed) return new Typed(this.length);
-      const links = linksResolvedBy(this.#window.allocation.core.pool);
-      return arrayOn(this.type, new Uint8Array(this.byteLength), links);
+      return arrayOn(this.type, new Uint8Array(this.byteLength), new Links());
     } catch (cause) {
       throw tooLargeForHost('A read', this.byteLength, cause);
     }

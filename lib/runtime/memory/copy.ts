@@ -37,9 +37,10 @@ export function copy(queue: Queue, to: Window, from: Window): void {
       copyBytes(queue, to, temporary);
     });
   }
-  if (to.allocation.hasLinks || from.allocation.hasLinks) {
+  to.allocation.core.scheduler.relink(() => {
+    if (!to.allocation.hasLinks && !from.allocation.hasLinks) return;
     to.allocation.links.copy(from.allocation.links, offsetOf(from), offsetOf(to), sizeOf(to));
-  }
+  });
 }
 
 /** The source's own default queue stands for the copy, so each device tracks only its own work. */

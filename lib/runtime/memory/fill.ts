@@ -2,6 +2,7 @@ import type { Layout } from '../../layout/index.js';
 import type { Queue } from '../streams/queue.js';
 import { copyBytes, fillUniformly, repeatPrefix, withTemporary } from './copy.js';
 import { HostData } from './host-data.js';
+import { relinkFromHost } from './linked.js';
 import { uploadFresh } from './transfer.js';
 import { offsetOf, sizeOf, within, type Window } from './window.js';
 
@@ -22,6 +23,9 @@ export function fill(queue: Queue, window: Window, type: Layout, value: unknown)
 
   const { allocation } = window;
   const [from, to] = [offsetOf(window), offsetOf(window) + sizeOf(window)];
-  if (allocation.hasLinks) allocation.links.clear(from, to);
-  if (element?.links?.size) allocation.links.spread(element.links.targets(), from, to);
+  const links = element?.links;
+  relinkFromHost(allocation.core, links, () => {
+    if (allocation.hasLinks) allocation.links.clear(from, to);
+    if (links?.size) allocation.links.spread(links.targets(), from, to);
+  });
 }

@@ -82,6 +82,11 @@ export class HostData {
     return !this.lost;
   }
 
+  /** The same bytes in memory of their own. */
+  clone(): HostData {
+    return new HostData(this.slice(0, this.byteLength).slice(), this.type, this.links);
+  }
+
   /** The bytes `[from, to)` as they are now. */
   slice(from: number, to: number): Uint8Array {
     if (!this.intact) {

@@ -22,9 +22,18 @@ export function addLinked(core: Core, accesses: Access[], isGone = isDisposed): 
     for (const target of targetsOf(source.links)) {
       if (seen.has(target)) continue;
       seen.add(target);
-      accesses.push(linkedAccess(core, target, `A pointer in ${source.description}`, isGone));
+      const access = linkedAccess(core, target, `A pointer in ${source.description}`, isGone);
+      accesses.push({ ...access, linked: true });
     }
   }
+}
+
+/** The work just queued stores the host's pointers to `links`' targets: see `Scheduler.relink`. */
+export function relinkFromHost(core: Core, links: Links | undefined, change: () => void): void {
+  const targets = links && core.scheduler.recording ? [...targetsOf(links)] : [];
+  const own = targets.filter((target) => target.core === core && !target.disposed);
+  const accesses = own.map(({ whole }) => ({ window: whole, writes: true, linked: true }));
+  core.scheduler.relink(change, accesses);
 }
 
 /** A `const` pointer says nothing of what its pointers lead to, so the target may be written. */

@@ -58,7 +58,7 @@ export class Pool<Owner extends object> {
 
   constructor(readonly session: Session) {
     // Reuse would hide stale pointers and unwritten memory from a device that looks for them.
-    const reuses = !session.backend.checker?.checksByDefault;
+    const reuses = !session.backend.checker;
     this.spare = new SpareBlocks(reuses ? session.info.totalMemory / 4 : 0);
     pools.add(this);
     sweepAfterCollections();

@@ -1,12 +1,14 @@
 // Copies between the host and the device. The addon touches JavaScript's memory only within a
 // call, so an array that is detached between two slices is noticed and never used.
 import { setImmediate } from 'node:timers/promises';
+import type { WarpkitError } from '../../errors.js';
 import { Links } from '../../layout/index.js';
 import { requireNotAborted } from '../streams/abort.js';
 import type { Point, Queue } from '../streams/queue.js';
-import { Allocation, type Transfer } from './allocation.js';
+import { Allocation, resolverOf, type Transfer } from './allocation.js';
 import { copyBytes, withTemporary } from './copy.js';
 import type { HostData } from './host-data.js';
+import { relinkFromHost } from './linked.js';
 import { offsetOf, sizeOf, within, type Window } from './window.js';
 
 /** What an asynchronous transfer moves in one turn of the event loop: a few milliseconds' worth. */
@@ -21,7 +23,9 @@ function move(
   start: number,
   end: number,
 ): void {
-  const { session, pool } = window.allocation.core;
+  const { core } = window.allocation;
+  const { session, pool } = core;
+  if (way === 'download' && data.links) data.links.resolve = resolverOf(core);
   const pinned = Allocation.viewedBy(data.buffer)?.kind === 'pinned';
   for (let at = start; at < end; at += callBytes) {
     const bytes = data.slice(at, Math.min(end, at + callBytes));
@@ -32,17 +36,24 @@ function move(
   }
 }
 
-function noteLinks(window: Window, data: HostData): void {
+function noteLinks(window: Window, links: Links | undefined): void {
   const { allocation } = window;
-  if (allocation.hasLinks || data.links?.size) {
-    allocation.links.copy(data.links, 0, offsetOf(window), sizeOf(window));
+  if (allocation.hasLinks || links?.size) {
+    allocation.links.copy(links, 0, offsetOf(window), sizeOf(window));
   }
+}
+
+/** The links of some bytes as they are now. */
+function snapshotOf(links: Links, offset: number, bytes: number): Links {
+  const snapshot = new Links();
+  snapshot.copy(links, offset, 0, bytes);
+  return snapshot;
 }
 
 /** Fills memory that was just allocated idle. */
 export function uploadFresh(window: Window, data: HostData): void {
   move('upload', window, data, 0, sizeOf(window));
-  noteLinks(window, data);
+  noteLinks(window, data.links);
 }
 
 /** Takes the data's bytes from `start` on before it returns, and waits for no queued work. */
@@ -52,12 +63,7 @@ function writeFrom(queue: Queue, window: Window, data: HostData, start: number):
   if (sizeOf(rest) === 0) return;
   const capturing = queue === allocation.core.scheduler.recording?.queue;
   if (!capturing) allocation.interruptTransfers({ window: rest, writes: true });
-  const idle =
-    !capturing &&
-    queue.hasFinished(queue.submitted) &&
-    allocation.uses.unfinished(rest.from, rest.to).length === 0 &&
-    !hostIsLockedOut(allocation);
-  if (idle) {
+  if (!capturing && isIdle(queue, rest)) {
     move('upload', window, data, start, sizeOf(window));
     return;
   }
@@ -68,6 +74,13 @@ function writeFrom(queue: Queue, window: Window, data: HostData, start: number):
   });
 }
 
+/** Whether a write may skip the queue. One that `.view` could make does, and leaves nothing busy. */
+function isIdle(queue: Queue, { allocation, from, to }: Window): boolean {
+  if (hostIsLockedOut(allocation)) return false;
+  if (allocation.kind !== 'device' && allocation.uses.unawaited(from, to).length === 0) return true;
+  return queue.hasFinished(queue.submitted) && allocation.uses.unfinished(from, to).length === 0;
+}
+
 /** Without concurrent access, the host may touch no managed memory while any kernel may run. */
 export function hostIsLockedOut({ kind, core }: Allocation): boolean {
   const exclusive = kind === 'managed' && !core.session.info.concurrentManagedAccess;
@@ -75,8 +88,13 @@ export function hostIsLockedOut({ kind, core }: Allocation): boolean {
 }
 
 export function write(queue: Queue, window: Window, data: HostData): void {
-  writeFrom(queue, window, data, 0);
-  noteLinks(window, data);
+  const { core } = window.allocation;
+  // A driver's copy may not overlap, as it could where the data is a view of this same memory.
+  const isOwnView = Allocation.viewedBy(data.buffer) === window.allocation;
+  writeFrom(queue, window, isOwnView ? data.clone() : data, 0);
+  let { links } = data;
+  if (links && core.scheduler.recording) links = snapshotOf(links, 0, data.byteLength);
+  relinkFromHost(core, links, () => noteLinks(window, links));
 }
 
 /** The work that a transfer comes after: its stream's, and all on its window. */
@@ -103,24 +121,20 @@ export async function writeAsync(
   signal: AbortSignal | undefined,
 ): Promise<void> {
   const { allocation } = window;
-  const { scheduler } = allocation.core;
+  const { scheduler, session } = allocation.core;
   const bytes = sizeOf(window);
   let done = 0;
   let queued: Point | undefined;
-  requireNotAborted(signal);
-  const end = startTransfer(queue, {
-    window,
-    writes: true,
-    interrupt() {
-      // With its source gone, the transfer fails by itself, and has no claim on the other work.
-      if (!data.intact) return;
-      writeFrom(queue, window, data, done);
-      done = bytes;
-      queued = queue.end;
-    },
-  });
+  const interrupt = (): void => {
+    // With its source gone, the transfer fails by itself, and has no claim on the other work.
+    if (!data.intact) return;
+    writeFrom(queue, window, data, done);
+    done = bytes;
+    queued = queue.end;
+  };
+  const end = startTransfer(queue, { window, writes: true, interrupt });
   try {
-    noteLinks(window, data);
+    noteLinks(window, data.links);
     await scheduler.wait(workBefore(queue, window), { signal, allocation: allocation.id });
     while (done < bytes) {
       const next = Math.min(bytes, done + turnBytes);
@@ -129,6 +143,12 @@ export async function writeAsync(
       if (done < bytes) await nextTurn(signal);
     }
     if (queued) await scheduler.wait([queued], { signal });
+  } catch (error) {
+    // An abort, or an earlier kernel's finding, ends the wait and not the work.
+    const { code } = error as WarpkitError;
+    const goesOn = (code === 'ABORTED' || code === 'KERNEL_FAULT') && session.usable;
+    if (goesOn && done < bytes) allocation.interruptTransfers({ window, writes: false });
+    throw error;
   } finally {
     end();
   }
@@ -160,8 +180,9 @@ export async function read(
     },
   });
   try {
-    const links = allocation.hasLinks ? new Links() : undefined;
-    links?.copy(allocation.links, offsetOf(window), 0, bytes);
+    const links = allocation.hasLinks
+      ? snapshotOf(allocation.links, offsetOf(window), bytes)
+      : undefined;
     await core.scheduler.wait(workBefore(queue, window), { signal, allocation: allocation.id });
     while (done < bytes) {
       if (queued && queued.ticket > queue.awaited) await core.scheduler.wait([queued], { signal });

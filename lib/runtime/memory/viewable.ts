@@ -110,7 +110,7 @@ export class ManagedBuffer<T extends Layout = Layout> extends ViewableBuffer<T> 
   }
 
   advise(how: Advice): void {
-    if (!Object.hasOwn(advice, how)) {
+    if (!Object.keys(advice).includes(how)) {
       throw refusal('The advice', `one of ${Object.keys(advice).join(', ')}`, how);
     }
     const { allocation, from } = this.window;

@@ -11,6 +11,8 @@ export interface Window {
 export interface Access {
   readonly window: Window;
   readonly writes: boolean;
+  /** Reached through a stored pointer, which may lead elsewhere by the time a graph is replayed. */
+  readonly linked?: boolean;
 }
 
 export function sizeOf({ from, to }: Window): number {

@@ -16,13 +16,22 @@ export function requireNotAborted(signal: AbortSignal | undefined): void {
   if (signal.aborted) throw aborted(signal);
 }
 
+/** The waits of each signal share one listener, since Node warns of a leak past ten. */
+const watchers = new WeakMap<AbortSignal, { waits: Set<() => void>; listener: () => void }>();
+
 export async function abortable(wait: Promise<unknown>, signal: AbortSignal): Promise<void> {
-  let onAbort = (): void => undefined;
-  const abort = new Promise((_, reject) => (onAbort = () => reject(aborted(signal))));
-  signal.addEventListener('abort', onAbort);
+  const waits = watchers.get(signal)?.waits ?? new Set();
+  const listener = watchers.get(signal)?.listener ?? (() => waits.forEach((end) => end()));
+  watchers.set(signal, { waits, listener });
+  if (waits.size === 0) signal.addEventListener('abort', listener);
+
+  let end = (): void => undefined;
+  const abort = new Promise((_, reject) => (end = () => reject(aborted(signal))));
+  waits.add(end);
   try {
     await Promise.race([wait, abort]);
   } finally {
-    signal.removeEventListener('abort', onAbort);
+    waits.delete(end);
+    if (waits.size === 0) signal.removeEventListener('abort', listener);
   }
 }

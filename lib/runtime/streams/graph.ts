@@ -4,41 +4,12 @@ import { WarpkitError } from '../../errors.js';
 import { requireFunction } from '../../validate.js';
 import type { Core } from '../core.js';
 import type { Allocation } from '../memory/allocation.js';
-import { addLinked } from '../memory/linked.js';
-import type { Access, Window } from '../memory/window.js';
+import type { Access } from '../memory/window.js';
 import { isPromise, keeps, type Keeper } from '../scope.js';
-import { requireNotAborted } from './abort.js';
-import { Queue } from './queue.js';
-import type { Recording, WatchedKernel } from './scheduler.js';
+import type { Queue } from './queue.js';
+import { Recorder, replayLinks, type LinkStep } from './recorder.js';
+import type { WatchedKernel } from './scheduler.js';
 import { queueFrom, type StreamOptions } from './stream.js';
-
-class Recorder implements Recording {
-  readonly queue: Queue;
-  readonly kernels = new Set<string>();
-  readonly watched: WatchedKernel[] = [];
-  /** Each is held, so that a temporary disposed of within the capture lasts as long as the graph. */
-  readonly allocations = new Map<Allocation, Access>();
-
-  constructor(core: Core) {
-    this.queue = new Queue(core.session);
-  }
-
-  /** Keeps one access for each allocation, so that a replay costs little however long the graph. */
-  add(accesses: readonly Access[]): void {
-    for (const access of accesses) {
-      const { allocation } = access.window;
-      const known = this.allocations.get(allocation);
-      if (!known) allocation.hold();
-      this.allocations.set(allocation, known ? hull(known, access) : access);
-    }
-  }
-}
-
-function hull(a: Access, b: Access): Access {
-  const [from, to] = [Math.min(a.window.from, b.window.from), Math.max(a.window.to, b.window.to)];
-  const window: Window = { allocation: a.window.allocation, from, to };
-  return { window, writes: a.writes || b.writes };
-}
 
 function refuseAsync(): never {
   throw new WarpkitError(
@@ -87,6 +58,7 @@ export class Graph implements Disposable, Keeper {
   #handle: GraphHandle | undefined;
   #watched: readonly WatchedKernel[];
   #accesses: readonly Access[];
+  #steps: readonly LinkStep[];
   /** Those that were disposed of within the capture, which the graph now owns. */
   readonly #adopted = new WeakSet<Allocation>();
 
@@ -97,8 +69,10 @@ export class Graph implements Disposable, Keeper {
     this.#kernels = [...recorder.kernels];
     this.#watched = recorder.watched;
     this.#accesses = [...recorder.allocations.values()];
+    this.#steps = recorder.steps;
     for (const allocation of recorder.allocations.keys()) {
-      if (allocation.disposed) this.#adopted.add(allocation);
+      // A module's memory goes with the module, whoever holds it.
+      if (allocation.disposed && !allocation.kernelsMayWrite) this.#adopted.add(allocation);
       else allocation.letGo();
     }
   }
@@ -118,7 +92,6 @@ export class Graph implements Disposable, Keeper {
     scheduler.refuseInCapture('run');
     return (async () => {
       const queue = queueFrom(this.#core, options);
-      requireNotAborted(options.signal);
       this.#enqueue(queue);
       await scheduler.wait([queue.end], options);
     })();
@@ -131,7 +104,7 @@ export class Graph implements Disposable, Keeper {
       if (this.#adopted.has(window.allocation)) window.allocation.letGo();
     }
     this.#handle = undefined;
-    this.#accesses = this.#watched = [];
+    this.#accesses = this.#steps = this.#watched = [];
   }
 
   [Symbol.dispose](): void {
@@ -151,26 +124,26 @@ export class Graph implements Disposable, Keeper {
   #enqueue(queue: Queue): void {
     const core = this.#core;
     const { scheduler, session } = core;
-    if (!this.#handle) throw new WarpkitError('DISPOSED', 'The graph is disposed.');
+    const handle = this.#handle;
+    if (!handle) throw new WarpkitError('DISPOSED', 'The graph is disposed.');
     if (scheduler.recording) {
       throw new WarpkitError('UNSUPPORTED', 'A graph cannot be launched inside a capture.');
     }
     const isGone = (allocation: Allocation): boolean =>
       allocation.disposed && !this.#adopted.has(allocation);
-    const gone = this.#accesses.find(({ window }) => isGone(window.allocation));
+    const accesses = this.#accesses.filter(({ linked }) => !linked);
+    const gone = accesses.find(({ window }) => isGone(window.allocation));
     if (gone) {
       throw new WarpkitError(
         'DISPOSED',
         `The graph uses ${gone.window.allocation.description}, which is disposed. Capture it again.`,
       );
     }
-    const accesses = [...this.#accesses];
-    if (this.#kernels.length > 0) {
-      addLinked(core, accesses, isGone);
-      core.kernelsWillRun();
-    }
-    scheduler.begin(queue, accesses);
-    session.calls.launchGraph(this.#handle, queue.handle);
+    replayLinks(core, this.#steps, accesses, isGone, () => {
+      if (this.#kernels.length > 0) core.kernelsWillRun();
+      scheduler.begin(queue, accesses);
+      session.calls.launchGraph(handle, queue.handle);
+    });
     for (const name of this.#kernels) scheduler.noteKernel(queue, name);
     for (const kernel of this.#watched) scheduler.noteWatch(queue, kernel, accesses);
   }

@@ -98,12 +98,14 @@ export class Queue {
   /** Orders the work just begun, and all after it, behind a ticket of another queue. */
   follow(other: Queue, ticket: number): void {
     if (ticket <= other.awaited) return;
+    if (ticket > other.finished && ticket > (this.followed.get(other) ?? 0)) {
+      const mark = other.markCovering(ticket);
+      this.session.calls.queueAfter(this.handle, mark.event);
+      this.followed.set(other, mark.ticket);
+    }
+    // Only once the order is in place: a dependency lets a wait here declare that work finished.
     this.dependencies.push({ queue: other, ticket, from: this.submitted });
     if (this.dependencies.length > mostDependencies) this.dependencies.shift();
-    if (ticket <= other.finished || ticket <= (this.followed.get(other) ?? 0)) return;
-    const mark = other.markCovering(ticket);
-    this.session.calls.queueAfter(this.handle, mark.event);
-    this.followed.set(other, mark.ticket);
   }
 
   noteAwaited(ticket: number): void {
@@ -182,9 +184,11 @@ export class Queue {
   private pollMarks(): void {
     const { marks } = this;
     while (marks.length > 0 && this.session.calls.eventDone(marks[0].event)) {
-      const [{ ticket, event }] = marks.splice(0, 1);
+      const [{ ticket, event, watched }] = marks.splice(0, 1);
       this.finished = Math.max(this.finished, ticket);
-      this.spareEvents.push(event);
+      // Recorded again before the addon's thread has seen it, it would put off the wake-up.
+      if (watched) nativeDriver().releaseEvent(event);
+      else this.spareEvents.push(event);
     }
   }
 

@@ -1,7 +1,7 @@
 import type { Report } from '../../driver/report.js';
 import { WarpkitError } from '../../errors.js';
 import type { Access } from '../memory/window.js';
-import type { Point } from './queue.js';
+import type { Point, Queue } from './queue.js';
 import type { WatchedKernel } from './scheduler.js';
 
 /** A launch whose report has not reached the user yet. */
@@ -41,6 +41,11 @@ export class Reports {
     return watched;
   }
 
+  /** The queues that may have something to report, though their streams have been disposed of. */
+  queues(): Queue[] {
+    return [...this.running, ...this.failed].map(({ queue }) => queue);
+  }
+
   /** Prints what finished kernels printed, and throws the findings that this wait answers for. */
   deliver(points: readonly Point[], { launch, allocation }: Concern): void {
     if (this.running.length === 0 && this.failed.length === 0) return;
@@ -48,6 +53,10 @@ export class Reports {
     const covers = (watched: Watched): boolean => {
       if (watched.claimed) return watched === launch;
       if (allocation !== undefined && watched.allocations.includes(allocation)) return true;
+      const cameBefore = launch !== undefined && watched.ticket <= watched.queue.awaited;
+      if (cameBefore && launch.allocations.some((id) => watched.allocations.includes(id))) {
+        return true;
+      }
       return points.some(
         ({ queue, ticket }) => queue === watched.queue && watched.ticket <= ticket,
       );

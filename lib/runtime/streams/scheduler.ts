@@ -16,7 +16,9 @@ export interface WatchedKernel {
 export interface Recording {
   readonly queue: Queue;
   add(accesses: readonly Access[]): void;
-  readonly kernels: Set<string>;
+  /** The work last added runs a kernel. */
+  addKernel(name: string): void;
+  addRelink(change: () => void, targets: readonly Access[]): void;
   readonly watched: WatchedKernel[];
 }
 
@@ -75,6 +77,8 @@ export class Scheduler {
 
   /** Call this just before queuing work on `queue`. It orders the work behind what it depends on. */
   begin(queue: Queue, accesses: readonly Access[]): void {
+    // Encoding a value runs its getters, which could dispose of a buffer that had been checked.
+    for (const { window } of accesses) window.allocation.requireMemory();
     if (queue === this.recording?.queue) {
       this.recording.add(accesses);
       return;
@@ -86,10 +90,19 @@ export class Scheduler {
     }
   }
 
+  /**
+   * The work just queued stores or overwrites pointers, and `change` does the same to their links:
+   * now, or in a capture at each replay. `targets` are those that come from the host.
+   */
+  relink(change: () => void, targets: readonly Access[] = []): void {
+    if (this.recording) this.recording.addRelink(change, targets);
+    else change();
+  }
+
   /** Notes that the work just queued runs a kernel. A captured launch has no record. */
   noteKernel(queue: Queue, name: string): KernelRecord | undefined {
     if (queue === this.recording?.queue) {
-      this.recording.kernels.add(name);
+      this.recording.addKernel(name);
       return undefined;
     }
     let record = queue.kernels.get(name);
@@ -107,7 +120,7 @@ export class Scheduler {
 
   /** The end of every queue. */
   ends(): Point[] {
-    return [...this.queues].map((queue) => queue.end);
+    return [...new Set([...this.queues, ...this.reports.queues()])].map((queue) => queue.end);
   }
 
   get hasUnawaitedKernels(): boolean {

@@ -3,6 +3,7 @@ import { nativeDriver, type EventHandle } from '../../driver/native.js';
 import { WarpkitError } from '../../errors.js';
 import { refusal, requireKnownKeys } from '../../validate.js';
 import type { Core } from '../core.js';
+import { requireNotAborted } from './abort.js';
 import type { Point, Queue } from './queue.js';
 
 export interface SignalOptions {
@@ -25,9 +26,13 @@ export function queueFor(core: Core, stream: unknown): Queue {
   return recording?.queue ?? queue;
 }
 
+/** Checks the options of a call that queues work. With an aborted signal, nothing is queued. */
 export function queueFrom(core: Core, options: StreamOptions): Queue {
+  if (options instanceof Stream) throw refusal('The options', 'written { stream }', options);
   requireKnownKeys('The options', options, ['stream', 'signal']);
-  return queueFor(core, options.stream);
+  const queue = queueFor(core, options.stream);
+  requireNotAborted(options.signal);
+  return queue;
 }
 
 /** What every `sync` does. `points` is called once the options have passed. */

@@ -1,5 +1,6 @@
 import { requireFunction, requireInteger, requireKnownKeys } from '../../validate.js';
-import type { Stream, StreamOptions } from './stream.js';
+import type { Core } from '../core.js';
+import { queueFrom, type Stream, type StreamOptions } from './stream.js';
 
 export interface TimeOptions extends StreamOptions {
   /** Untimed calls first. 3 by default. */
@@ -14,6 +15,7 @@ export function median(values: readonly number[]): number {
 }
 
 export async function time(
+  core: Core,
   defaultStream: Stream,
   work: () => unknown,
   options: TimeOptions,
@@ -26,6 +28,7 @@ export async function time(
   // All are queued before any is read, so that the device does not idle between them.
   const spans = [];
   for (let round = 0; round < rounds; round++) {
+    queueFrom(core, { stream, signal });
     const start = stream.record();
     await work();
     spans.push({ start, end: stream.record() });

@@ -84,10 +84,11 @@ function meets(use: Use, from: number, to: number): boolean {
   return use.from < to && from < use.to;
 }
 
+/** Into new objects: a buffer may remember a use, and launches take its address from there. */
 function mergeByQueue(uses: Use[]): Use[] {
   const merged = new Map<Queue, Use>();
   for (const use of uses) {
-    const hull = merged.get(use.queue) ?? use;
+    const hull = merged.get(use.queue) ?? { ...use };
     hull.from = Math.min(hull.from, use.from);
     hull.to = Math.max(hull.to, use.to);
     hull.ticket = Math.max(hull.ticket, use.ticket);

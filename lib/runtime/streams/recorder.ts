@@ -1,0 +1,91 @@
+import type { Core } from '../core.js';
+import type { Allocation } from '../memory/allocation.js';
+import { addLinked, targetsOf } from '../memory/linked.js';
+import type { Access } from '../memory/window.js';
+import { Queue } from './queue.js';
+import type { Recording, WatchedKernel } from './scheduler.js';
+
+/** A change to stored links, or the arguments of the kernels that run between two changes. */
+export type LinkStep = (() => void) | Map<Allocation, Access>;
+
+/** What a capture knows of the work that the driver records. */
+export class Recorder implements Recording {
+  readonly queue: Queue;
+  readonly kernels = new Set<string>();
+  readonly watched: WatchedKernel[] = [];
+  /** Each is held, so that a temporary disposed of within the capture lasts as long as the graph. */
+  readonly allocations = new Map<Allocation, Access>();
+  readonly steps: LinkStep[] = [];
+  private latest: readonly Access[] = [];
+
+  constructor(core: Core) {
+    this.queue = new Queue(core.session);
+  }
+
+  /** Keeps one access for each allocation, so that a replay costs little however long the graph. */
+  add(accesses: readonly Access[]): void {
+    this.latest = accesses;
+    for (const access of accesses) {
+      const { allocation } = access.window;
+      const known = this.allocations.get(allocation);
+      if (!known) allocation.hold();
+      this.allocations.set(allocation, known ? hull(known, access) : access);
+    }
+  }
+
+  addKernel(name: string): void {
+    this.kernels.add(name);
+    let step = this.steps.at(-1);
+    if (!(step instanceof Map)) this.steps.push((step = new Map<Allocation, Access>()));
+    for (const access of this.latest) {
+      if (!access.linked) step.set(access.window.allocation, access);
+    }
+  }
+
+  addRelink(change: () => void, targets: readonly Access[]): void {
+    this.add(targets);
+    this.steps.push(change);
+  }
+}
+
+function hull(a: Access, b: Access): Access {
+  const [from, to] = [Math.min(a.window.from, b.window.from), Math.max(a.window.to, b.window.to)];
+  const window = { allocation: a.window.allocation, from, to };
+  return { window, writes: a.writes || b.writes, linked: a.linked && b.linked };
+}
+
+/**
+ * Moves links as a replay will move its pointers, and adds the buffers that each kernel can reach
+ * by then. Then it calls `queue`. If anything throws, no link that the buffers had is lost.
+ */
+export function replayLinks(
+  core: Core,
+  steps: readonly LinkStep[],
+  accesses: Access[],
+  isGone: (allocation: Allocation) => boolean,
+  queue: () => void,
+): void {
+  const before = accesses
+    .filter(({ window }) => window.allocation.hasLinks)
+    .map(({ window }) => ({ window, targets: [...targetsOf(window.allocation.links)] }));
+  try {
+    for (const step of steps) {
+      if (typeof step === 'function') {
+        step();
+        continue;
+      }
+      const reached = [...step.values()];
+      addLinked(core, reached, isGone);
+      for (const access of reached) if (access.linked) accesses.push(access);
+    }
+    queue();
+  } catch (error) {
+    for (const { window, targets } of before) {
+      const { links, byteLength } = window.allocation;
+      const kept = new Set(links.targets());
+      const lost = targets.filter((target) => !kept.has(target));
+      links.spread(lost, 0, byteLength);
+    }
+    throw error;
+  }
+}
