@@ -71,6 +71,12 @@ class LoadedCode implements Code {
     this.core.scheduler.epoch++;
     for (const allocation of this.variables.values()) allocation.dispose();
     this.everything.window.allocation.dispose();
+  }
+
+  /** Unloads the code once no transfer or graph holds any part of it. */
+  takeBack(): void {
+    const parts = [this.everything.window.allocation, ...this.variables.values()];
+    if (!parts.every(({ released }) => released)) return;
     const release = (): void => nativeDriver().releaseModule(this.handle);
     // Unloading asks every stream how far it is, and that would spoil a capture.
     if (this.core.scheduler.recording) queueMicrotask(release);

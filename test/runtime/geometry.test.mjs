@@ -51,6 +51,8 @@ t.test('threads are rounded up to whole blocks', async (t) => {
   t.same(await shapeOf({ threads: 1000 }), [4, 1, 1, 256, 1, 1]);
   t.same(await shapeOf({ threads: [100, 20] }), [4, 3, 1, 32, 8, 1]);
   t.same(await shapeOf({ threads: [32, 8, 8] }), [1, 2, 4, 32, 4, 2]);
+  t.same(await shapeOf({ threads: [3, 100] }), [1, 2, 1, 4, 64, 1]);
+  t.same(await shapeOf({ threads: [1, 1, 100] }), [1, 1, 2, 4, 1, 64]);
 });
 
 t.test('the chosen block respects launch bounds and shared memory', async (t) => {

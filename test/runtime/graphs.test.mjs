@@ -1,5 +1,6 @@
 import t from 'tap';
 import { i32, u32 } from 'warpkit';
+import { nativeDriver } from '../../dist/lib/driver/native.js';
 import {
   coded,
   collectGarbage,
@@ -15,6 +16,7 @@ import {
 const gpu = openFor(t);
 const kernels = await commonKernels(gpu);
 const { add, copy } = kernels;
+const setOne = '__global__ void set(unsigned* out) { *out = 1; }';
 const contents = async (buffer) => [...(await buffer.read())];
 
 t.test(
@@ -150,11 +152,20 @@ t.test('a refused replay loses no link', async (t) => {
   t.throws(() => kernels.sumList.launch(one, total, head), coded('DISPOSED'));
 });
 
-t.test('a module disposed of within the capture stops the replay', async (t) => {
-  const module = await gpu.compile('__global__ void nothing() {}');
-  const graph = gpu.capture(() => {
-    module.kernel('nothing').launch(one);
-    module.dispose();
-  });
-  t.throws(() => graph.launch(), coded('DISPOSED', /graph uses a module/));
+t.test('a module lasts as long as the graph only if disposed of within the capture', async (t) => {
+  const [inside, after, unused] = await Promise.all([1, 2, 3].map(() => gpu.compile(setOne)));
+  const out = gpu.zeros(u32, 1);
+  const [lasting, ended] = [inside, after].map((module) =>
+    gpu.capture(() => {
+      module.kernel('set').launch(one, out);
+      inside.dispose();
+      unused.dispose();
+    }),
+  );
+  after.dispose();
+  t.throws(() => ended.launch(), coded('DISPOSED', /graph uses a module/));
+  await gpu.sync();
+  nativeDriver().finishCleanup();
+  await lasting.run();
+  t.same(await contents(out), [1]);
 });

@@ -1,5 +1,6 @@
 import t from 'tap';
 import { hostArray, u32 } from 'warpkit';
+import { nativeDriver } from '../../dist/lib/driver/native.js';
 import { coded, commonKernels, hold, isPending, one, openFor, Ray, ray } from './support.mjs';
 
 const gpu = openFor(t, { checks: false });
@@ -159,4 +160,13 @@ t.test('a getter that disposes of the destination reaches no freed memory', asyn
   const rays = gpu.alloc(Ray, 2);
   const value = Object.defineProperty(ray(1), 'bounces', { get: () => (rays.dispose(), 1) });
   t.throws(() => rays.fill(value), coded('DISPOSED'));
+});
+
+t.test('a read of a variable outlives its module', async (t) => {
+  const module = await gpu.compile('__device__ unsigned n = 7; __global__ void next() { ++n; }');
+  await gpu.sync();
+  const read = module.symbol('n', u32).read();
+  module.dispose();
+  nativeDriver().finishCleanup();
+  t.same([...(await read)], [7]);
 });

@@ -20,6 +20,7 @@ export interface Occupancy {
 }
 
 const largestPortableCluster = 8;
+const deepestBlock = 64;
 
 /** Checks a launch's config, and writes it into the kernel's launch block. */
 export class Geometry {
@@ -187,12 +188,13 @@ export class Geometry {
   }
 }
 
-/** Arranges a block's threads over the dimensions that the work has, a warp wide where it can. */
+/** Arranges a block's threads over the dimensions that the work has, a warp wide if the work is. */
 function shapeBlock(block: Size, threads: number, work: Size): void {
   let [x, y, z] = [threads, 1, 1];
-  while (x % 64 === 0 && (y < work.y || z < work.z)) {
+  const depth = Math.min(work.z, deepestBlock);
+  while ((x % 64 === 0 || (x % 2 === 0 && x / 2 >= work.x)) && (y < work.y || z < depth)) {
     x /= 2;
-    if (y < work.y && (y <= z || z >= work.z)) y *= 2;
+    if (y < work.y && (y <= z || z >= depth)) y *= 2;
     else z *= 2;
   }
   block.set(x, y, z);

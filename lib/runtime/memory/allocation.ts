@@ -23,7 +23,7 @@ export interface Borrowed {
   readonly bytes: number;
   readonly uses: Uses;
   /** The module whose variable it is, kept alive with the allocation. */
-  readonly lender?: object;
+  readonly lender?: { takeBack(): void };
 }
 
 const viewOwners = new WeakMap<ArrayBufferLike, Allocation>();
@@ -109,8 +109,13 @@ export class Allocation implements LinkTarget, Keeper {
     return this.owner.refAt(address, type);
   }
 
+  /** Disposed of, and held by nothing: the memory may be another's by now. */
+  get released(): boolean {
+    return this.disposed && this.holds === 0;
+  }
+
   requireMemory(): void {
-    if (this.disposed && this.holds === 0) {
+    if (this.released) {
       throw new WarpkitError('DISPOSED', `The work uses ${this.description}, which is disposed.`);
     }
   }
@@ -191,7 +196,9 @@ export class Allocation implements LinkTarget, Keeper {
   }
 
   private releaseIfDone(): void {
-    if (!this.disposed || this.holds > 0 || this.slot === undefined) return;
+    if (!this.released) return;
+    if ('lender' in this.memory) this.memory.lender?.takeBack();
+    if (this.slot === undefined) return;
     this.core.pool.release(this.slot);
     this.slot = undefined;
     this.knownLinks = undefined;

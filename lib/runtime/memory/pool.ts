@@ -55,6 +55,7 @@ export class Pool<Owner extends object> {
   private bytesUntilSweep = leastBytesBetweenSweeps;
   private blocksUntilSweep = leastBlocksBetweenSweeps;
   private tidyIsDue = false;
+  private lastFound = 0;
 
   constructor(readonly session: Session) {
     // Reuse would hide stale pointers and unwritten memory from a device that looks for them.
@@ -102,10 +103,11 @@ export class Pool<Owner extends object> {
   }
 
   ownerAt(address: number): Owner | undefined {
-    const slot = this.live.findIndex(
-      (block) => block && block.address <= address && address < block.address + block.bytes,
-    );
-    return slot < 0 ? undefined : this.owners.get(slot);
+    const holds = (block: Block | undefined): boolean =>
+      block !== undefined && block.address <= address && address < block.address + block.bytes;
+    // The pointers of one array mostly lead to one buffer.
+    if (!holds(this.live[this.lastFound])) this.lastFound = this.live.findIndex(holds);
+    return this.lastFound < 0 ? undefined : this.owners.get(this.lastFound);
   }
 
   memoryInfo(): MemoryInfo {

@@ -71,8 +71,7 @@ export class Graph implements Disposable, Keeper {
     this.#accesses = [...recorder.allocations.values()];
     this.#steps = recorder.steps;
     for (const allocation of recorder.allocations.keys()) {
-      // A module's memory goes with the module, whoever holds it.
-      if (allocation.disposed && !allocation.kernelsMayWrite) this.#adopted.add(allocation);
+      if (allocation.disposed) this.#adopted.add(allocation);
       else allocation.letGo();
     }
   }
