@@ -39,3 +39,21 @@ for (const [team, block] of [
     }
   });
 }
+
+t.test('any wk::block call on values can follow any other', async (t) => {
+  const block = 70;
+  const calls = Object.entries({
+    reduce: (value) => value * block,
+    exclusive_scan: (value, thread) => value * thread,
+    broadcast: (value) => value + 40,
+    reduce_to_first: (value, thread) => (thread === 0 ? value * block : 0),
+  });
+  for (const [i, [firstName, first]] of calls.entries()) {
+    for (const [j, [secondName, second]] of calls.entries()) {
+      const out = new Float32Array(2 * block);
+      await module.kernel('two_calls').run({ grid: 1, block }, i, j, out);
+      const expected = range(block, (thread) => [first(1, thread), second(2, thread)]);
+      t.same([...out], expected.flat(), `${firstName}, then ${secondName}`);
+    }
+  }
+});
