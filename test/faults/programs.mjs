@@ -11,7 +11,8 @@ const source = `
 const compiled = await compile(source, { arch: 'compute_90' });
 
 /** Large enough to go through the staging memory. */
-const large = new Uint32Array(1 << 20).fill(1);
+// The least that goes through the staging threads.
+const large = new Uint32Array(1 << 21).fill(1);
 
 export async function everydayWork({ own, later }) {
   const gpu = own(open({ device: 'emulator', checks: false }));
