@@ -46,7 +46,7 @@ struct Operator {
     using Components = Row<WK_COMPONENT, kCount>;
     Components left = bit_cast<Components>(a);
     const Components right = bit_cast<Components>(b);
-#pragma unroll(kCount <= 32 ? kCount : 1)
+#pragma unroll
     for (unsigned i = 0; i < kCount; i++) left[i] = apply<WK_OPERATOR>(left[i], right[i]);
     return bit_cast<Item>(left);
   }

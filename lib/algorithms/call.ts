@@ -13,7 +13,7 @@ import {
 import { Device } from '../runtime/device.js';
 import type { LaunchConfig, Stream, StreamOptions } from '../runtime/index.js';
 import { GpuBuffer } from '../runtime/memory/buffer.js';
-import { offsetOf, overlap, sizeOf } from '../runtime/memory/window.js';
+import { offsetOf, overlap, sizeOf, type Window } from '../runtime/memory/window.js';
 import { requireNotAborted } from '../runtime/streams/abort.js';
 import { queueFor } from '../runtime/streams/stream.js';
 import { refusal } from '../validate.js';
@@ -28,6 +28,14 @@ export function requireBuffer(name: string, value: unknown): GpuBuffer {
 
 function sharesMemory(a: GpuBuffer, b: GpuBuffer): boolean {
   return a.length > 0 && b.length > 0 && overlap(a.window, b.window);
+}
+
+/** Where the pointers stored in a window lead. */
+function targetsIn(window: Window): Iterable<LinkTarget> {
+  if (!window.allocation.hasLinks) return [];
+  const links = new Links();
+  links.copy(window.allocation.links, offsetOf(window), 0, sizeOf(window));
+  return links.targets();
 }
 
 /** The device reuses a block only for the same size, so sizes are rounded up by at most an eighth. */
@@ -138,16 +146,15 @@ export class Call<T extends Layout> {
 
   /** Notes that any pointer of the input, or among the values, may now be anywhere in `out`. */
   carryLinks(out: GpuBuffer, overwritten: boolean): void {
-    const [source, { allocation }] = [this.input.window, out.window];
-    const targets: LinkTarget[] = containsPointers(out.type) ? [...this.values.targets] : [];
-    if (source.allocation.hasLinks) {
-      const links = new Links();
-      links.copy(source.allocation.links, offsetOf(source), 0, sizeOf(source));
-      for (const target of links.targets()) targets.push(target);
-    }
-    const [from, to] = [offsetOf(out.window), offsetOf(out.window) + out.byteLength];
-    if (overwritten && allocation.hasLinks) allocation.links.clear(from, to);
-    if (targets.length > 0) allocation.links.spread(targets, from, to);
+    const [source, window] = [this.input.window, out.window];
+    const { allocation } = window;
+    const fromValues = containsPointers(out.type) ? this.values.targets : [];
+    allocation.core.scheduler.relink(() => {
+      const targets = [...fromValues, ...targetsIn(source)];
+      const [from, to] = [offsetOf(window), offsetOf(window) + sizeOf(window)];
+      if (overwritten && allocation.hasLinks) allocation.links.clear(from, to);
+      if (targets.length > 0) allocation.links.spread(targets, from, to);
+    });
   }
 
   wait(): Promise<void> {

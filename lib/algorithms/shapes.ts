@@ -121,7 +121,7 @@ export function tallyShape(info: DeviceInfo, type: Layout): Shape {
 
 export interface TallyLaunch {
   readonly grid: number;
-  /** Of each counter (tally.cuh). None, if there is no room for one or too little to count. */
+  /** Of each counter (tally.cuh). None, if there is no room even for one. */
   readonly copies: number;
   readonly sharedBytes: number;
 }

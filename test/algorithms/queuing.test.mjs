@@ -156,3 +156,15 @@ t.test('stored pointers stay links in the results', async (t) => {
   first.next.buffer.dispose();
   for (const result of [sorted, kept]) await refuses(t, sort(result, key), 'DISPOSED', /A pointer/);
 });
+
+t.test('a graph carries the links that its input has at each replay', async (t) => {
+  const keepAll = await prepareCompact(gpu, Node, { keep: 'x.value > 0' });
+  const nodes = gpu.upload(Node, [{ value: 1, next: null }]);
+  const out = gpu.zeros(Node, 1);
+  const graph = gpu.capture(() => keepAll.launch(nodes, { out }));
+  const leaf = gpu.zeros(Node, 1);
+  nodes.write([{ value: 1, next: leaf }]);
+  await graph.run();
+  leaf.dispose();
+  await refuses(t, keepAll.run(out), 'DISPOSED', /A pointer/);
+});

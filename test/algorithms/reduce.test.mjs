@@ -98,8 +98,8 @@ t.test('a struct, by an operator that takes args', async (t) => {
 });
 
 t.test('items too large for shared memory', async (t) => {
-  const Large = struct('Large', { id: i32, data: array(f32, 100) });
-  const items = valuesOf(Large, 700, { fields: { id: { min: 1, max: 1e6 } } });
+  const Large = struct('Large', { id: i32, data: array(f32, 1000) });
+  const items = valuesOf(Large, 100, { fields: { id: { min: 1, max: 1e6 } } });
   const op = { combine: 'b.id > a.id ? b : a', identity: { ...items[0], id: 0 } };
   t.same(
     await reduce(gpu.upload(Large, items), { op }),

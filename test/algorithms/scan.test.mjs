@@ -93,6 +93,9 @@ t.test('arrays, of an odd size and too large for shared memory', async (t) => {
       (a, b) => a.map((x, i) => x + b[i]),
       Array(type.length).fill(0),
     );
-    await holds(t, scan(gpu.upload(type, values)), expected, type.name);
+    const buffer = gpu.upload(type, values);
+    await holds(t, scan(buffer), expected, type.name);
+    const shifted = [Array(type.length).fill(0), ...expected.slice(0, -1)];
+    await holds(t, scan(buffer, { exclusive: true }), shifted, `${type.name}, exclusively`);
   }
 });
