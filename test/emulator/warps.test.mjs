@@ -76,7 +76,8 @@ inBothBuilds(t, 'warps.cu', (t, { run }) => {
   );
 
   t.test('resident blocks may wait for one another', async (t) => {
-    t.same(await run('waitsForAllBlocks', { grid: 6, block: 64 }, 7), [6, 1, 1, 1, 1, 1, 1]);
+    const out = await run('waitsForAllBlocks', { grid: 64, block: 64 }, 65);
+    t.same(out, [64, ...range(64, () => 1)]);
   });
 
   t.test('the clock advances', async (t) => {

@@ -16,7 +16,8 @@ constexpr int64_t kSliceInstructions = 200'000;
 
 // The second sign is for waiting loops that change memory, which look like work.
 void StallDetector::endRound() {
-  fruitlessRounds = spunOnGlobal && !wroteGlobal ? fruitlessRounds + 1 : 0;
+  // A waiting loop with a barrier in it takes several rounds a trip, so they need not be in a row.
+  fruitlessRounds = wroteGlobal ? 0 : fruitlessRounds + spunOnGlobal;
   spunOnGlobal = wroteGlobal = false;
   stalled = fruitlessRounds >= 4 || pollingRests >= 256;
 }
