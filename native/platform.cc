@@ -1,5 +1,6 @@
 #include "platform.h"
 
+#include <mutex>
 #include <new>
 #include <stdexcept>
 
@@ -11,6 +12,7 @@
 #else
 #include <dlfcn.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/mman.h>
 #endif
 
@@ -57,6 +59,9 @@ void runOnLargeStack(size_t bytes, std::function<void()> work) {
   CloseHandle(thread);
 }
 
+SignalFlagsGuard::SignalFlagsGuard() = default;
+SignalFlagsGuard::~SignalFlagsGuard() = default;
+
 Pages::Pages(size_t bytes) : data_(nullptr, Unmap{bytes}) {
   void* data = VirtualAlloc(nullptr, bytes, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
   if (!data) throw std::bad_alloc();
@@ -100,6 +105,34 @@ void runOnLargeStack(size_t bytes, std::function<void()> work) {
   pthread_attr_destroy(&attributes);
   if (!started) return work();
   pthread_join(thread, nullptr);
+}
+
+namespace {
+
+// Compiles overlap, and only the first sees the process's own handlers.
+std::mutex signalsMutex;
+size_t signalGuards = 0;
+struct {
+  int number;
+  struct sigaction action;
+} savedSignals[] = {{SIGINT, {}}, {SIGTERM, {}}};
+
+}  // namespace
+
+SignalFlagsGuard::SignalFlagsGuard() {
+  const std::lock_guard lock(signalsMutex);
+  if (signalGuards++ > 0) return;
+  for (auto& [number, action] : savedSignals) sigaction(number, nullptr, &action);
+}
+
+SignalFlagsGuard::~SignalFlagsGuard() {
+  const std::lock_guard lock(signalsMutex);
+  signalGuards--;
+  for (const auto& [number, action] : savedSignals) {
+    struct sigaction now {};
+    sigaction(number, nullptr, &now);
+    if (now.sa_handler == action.sa_handler) sigaction(number, &action, nullptr);
+  }
 }
 
 Pages::Pages(size_t bytes) : data_(nullptr, Unmap{bytes}) {

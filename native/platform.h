@@ -35,6 +35,16 @@ void keepAddonLoaded();
 // not give one, it runs on the caller's.
 void runOnLargeStack(size_t bytes, std::function<void()> work);
 
+// NVRTC borrows SIGINT and SIGTERM while it compiles, and gives the handlers back without their
+// flags. Node's then raises its own signal for ever. This puts the flags back when it goes.
+class SignalFlagsGuard {
+ public:
+  SignalFlagsGuard();
+  ~SignalFlagsGuard();
+  SignalFlagsGuard(const SignalFlagsGuard&) = delete;
+  SignalFlagsGuard& operator=(const SignalFlagsGuard&) = delete;
+};
+
 // Zeroed, page-aligned memory that costs nothing until it is touched.
 class Pages {
  public:

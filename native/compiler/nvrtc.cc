@@ -42,6 +42,7 @@ Compilation Nvrtc::compile(const Program& program, const std::atomic<bool>& canc
     require(library_, "nvrtcSetFlowCallback", handle, &isCancelled, &cancelled);
   }
 
+  const platform::SignalFlagsGuard signals;
   const int status =
       call(library_, "nvrtcCompileProgram", handle, static_cast<int>(program.options.size()),
            pointersTo(program.options).data());
