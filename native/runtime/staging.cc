@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
-#include <future>
 #include <thread>
 
 namespace warpkit {
@@ -106,14 +105,7 @@ void Staging::run(const Copy& copy) {
   while (lanes_.size() < count) lanes_.push_back(std::make_unique<Lane>(context_));
 
   Chunks chunks(copy);
-  // A future from std::async waits in its destructor, so no thread outlives an exception.
-  std::vector<std::future<void>> others;
-  for (size_t i = 1; i < count; i++) {
-    others.push_back(
-        std::async(std::launch::async, &Lane::work, lanes_[i].get(), std::ref(chunks)));
-  }
-  lanes_[0]->work(chunks);
-  for (auto& other : others) other.get();
+  crew_.run(count, [&](size_t member) { lanes_[member]->work(chunks); });
 }
 
 void copyDirectly(const Staging::Copy& copy, const Stream& stream) {

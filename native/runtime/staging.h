@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "runtime/context.h"
+#include "runtime/crew.h"
 
 namespace warpkit {
 
@@ -28,7 +29,7 @@ class Staging {
   explicit Staging(std::shared_ptr<const Context> context);
   ~Staging();
 
-  // Below a few megabytes, the driver's own staging is quicker than starting threads.
+  // Below a few megabytes, the driver's own staging is quicker than waking threads.
   static bool pays(size_t bytes);
   void run(const Copy& copy);
 
@@ -38,6 +39,7 @@ class Staging {
   std::shared_ptr<const Context> context_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Lane>> lanes_;
+  Crew crew_;
 };
 
 // One driver call and a wait, on a stream that holds no other work.
