@@ -9,7 +9,7 @@
 
 namespace warpkit {
 
-// Threads that sleep between jobs. Starting a dozen anew would take a third of a 64 MiB copy.
+// Threads that sleep between jobs. Starting a dozen anew takes a good part of a short copy.
 // One caller at a time.
 class Crew {
  public:

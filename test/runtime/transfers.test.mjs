@@ -8,7 +8,7 @@ const kernels = await commonKernels(gpu);
 const { add } = kernels;
 
 /** Long enough to be staged and to take two turns of the event loop, and no multiple of a chunk. */
-const large = 17 * 2 ** 20 + 12_345;
+const large = 33 * 2 ** 20 + 12_345;
 const pattern = new Uint32Array(large).map((_, i) => Math.imul(i, 2654435761));
 const bytes = (array) => Buffer.from(array.buffer, array.byteOffset, array.byteLength);
 const equalsPattern = (array) => bytes(array).equals(bytes(pattern));

@@ -12,7 +12,7 @@ import { relinkFromHost } from './linked.js';
 import { offsetOf, sizeOf, within, type Window } from './window.js';
 
 /** What an asynchronous transfer moves in one turn of the event loop: a few milliseconds' worth. */
-const turnBytes = 64 * 2 ** 20;
+const turnBytes = 128 * 2 ** 20;
 const callBytes = 2 ** 31;
 
 /** Copies the data's bytes `[start, end)` now. No queued work may be using that part of the window. */
