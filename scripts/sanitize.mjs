@@ -21,9 +21,10 @@ function run(command, args, env = {}) {
   return spawnSync('npx', ['--no', '--', command, ...args], options).status ?? 1;
 }
 
-function testsIn(folder) {
-  const names = readdirSync(join(root, folder)).filter((name) => name.endsWith('.test.mjs'));
-  return names.map((name) => join(folder, name));
+function testsIn(suite) {
+  if (suite.endsWith('.test.mjs')) return [suite];
+  const names = readdirSync(join(root, suite)).filter((name) => name.endsWith('.test.mjs'));
+  return names.map((name) => join(suite, name));
 }
 
 function runtimeLibrary(name) {
