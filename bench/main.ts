@@ -1,4 +1,5 @@
 // `npm run bench`, or `node dist/bench/main.js [suite…]`.
+import { execFileSync } from 'node:child_process';
 import { cpus } from 'node:os';
 import { devices, open } from 'warpkit';
 import { formatFigure, type Suite } from './harness.js';
@@ -29,12 +30,18 @@ async function measure(suite: Suite): Promise<string[]> {
 async function main(names: string[]): Promise<void> {
   const unknown = names.find((name) => !suites.includes(name));
   if (unknown) throw new Error(`No suite is named ${unknown}. There are: ${suites.join(', ')}.`);
-  const hardware = [`${cpus().length} x ${cpus()[0].model}`, ...devices().map(({ name }) => name)];
-  console.log(`Node ${process.version}; ${hardware.join('; ')}`);
-  for (const name of names.length > 0 ? names : suites) {
-    const { suite } = (await import(`./${name}.js`)) as { suite: Suite };
-    console.log([name, ...(await measure(suite))].join('\n'));
+  if (names.length !== 1) {
+    // A process for each, so that one suite's peak memory and warm code do not colour the next.
+    for (const name of names.length > 0 ? names : suites) {
+      execFileSync(process.execPath, [...process.execArgv, __filename, name], { stdio: 'inherit' });
+    }
+    return;
   }
+  const [name] = names;
+  const hardware = [`${cpus().length} x ${cpus()[0].model}`, ...devices().map((it) => it.name)];
+  console.log(`${name} (Node ${process.version}; ${hardware.join('; ')})`);
+  const { suite } = (await import(`./${name}.js`)) as { suite: Suite };
+  console.log((await measure(suite)).join('\n'));
 }
 
 main(process.argv.slice(2)).catch((error: unknown) => {
