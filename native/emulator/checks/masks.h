@@ -5,27 +5,12 @@
 
 #include "emulator/engine/lanes.h"
 
-#ifdef _MSC_VER
-#include <intrin.h>
-#endif
-
 namespace warpkit::emulator::checks {
 
 // The checks keep their state for each aligned line of memory. Bit n stands for its byte n.
 using ByteMask = uint64_t;
 constexpr unsigned kLineBytes = 64;
 constexpr ByteMask kWholeLine = ~ByteMask{0};
-
-// `bits` is not zero.
-inline unsigned lowestBit(uint64_t bits) {
-#ifdef _MSC_VER
-  unsigned long index;
-  _BitScanForward64(&index, bits);
-  return index;
-#else
-  return __builtin_ctzll(bits);
-#endif
-}
 
 inline unsigned countBits(uint64_t bits) {
   bits -= bits >> 1 & 0x5555'5555'5555'5555;

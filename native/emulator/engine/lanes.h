@@ -20,16 +20,19 @@ constexpr bool hasLane(LaneMask lanes, unsigned lane) { return (lanes >> lane) &
 
 inline unsigned countLanes(LaneMask lanes) { return std::bitset<kWarpSize>(lanes).count(); }
 
-// `lanes` is not empty.
-inline unsigned firstLane(LaneMask lanes) {
+// `bits` is not zero.
+inline unsigned lowestBit(uint64_t bits) {
 #ifdef _MSC_VER
-  unsigned long lane;
-  _BitScanForward(&lane, lanes);
-  return lane;
+  unsigned long index;
+  _BitScanForward64(&index, bits);
+  return index;
 #else
-  return __builtin_ctz(lanes);
+  return __builtin_ctzll(bits);
 #endif
 }
+
+// `lanes` is not empty.
+inline unsigned firstLane(LaneMask lanes) { return lowestBit(lanes); }
 
 // In rising order. A whole warp gets a counted loop, which the compiler can vectorise.
 template <class Visit>
